@@ -1,0 +1,88 @@
+"""Numba compilation, with a disk cache that cannot go stale.
+
+Numba renews a cached function when its own file changes, but not when a function or constant that it
+took from another file does. So each module's cache folder is named after the contents of that module
+and of everything it imports from this package. The folder is the user's, so a read-only install works.
+"""
+
+import ast
+import functools
+import hashlib
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent
+
+
+@overload
+def jit(function: Function, /, **options: Any) -> Function: ...
+@overload
+def jit(**options: Any) -> Callable[[Function], Function]: ...
+def jit(function: Any = None, /, **options: Any) -> Any:
+    """`numba.njit`, cached and free of the GIL. Never fast-math: results must equal NumPy's."""
+    if function is None:
+        return functools.partial(jit, **options)
+    folder = _cache_folder(Path(function.__code__.co_filename))
+    users_setting = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = folder  # read once, as the function is decorated
+    try:
+        return numba.njit(cache=bool(folder), nogil=True, error_model="numpy", **options)(function)
+    finally:
+        numba.config.CACHE_DIR = users_setting
+
+
+def kernel(function: Function) -> Function:
+    """`jit` for code that allocates nothing, without the atomic reference count on every array view."""
+    return jit(function, _nrt=False)
+
+
+def inline(function: Function) -> Function:
+    """A `kernel` that is compiled into its callers."""
+    return jit(function, _nrt=False, forceinline=True)
+
+
+@functools.cache
+def _cache_folder(source: Path) -> str:
+    """A writable folder for this version of `source`, or "" if there is none."""
+    digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
+    root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("arcade_envs", appauthor=False)
+    try:
+        for path in sorted(_with_imports(source)):
+            digest.update(path.read_bytes())
+        folder = Path(root, digest.hexdigest()[:16])
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return ""
+    return str(folder)
+
+
+def _with_imports(source: Path) -> set[Path]:
+    found, waiting = set(), [source]
+    while waiting:
+        if (path := waiting.pop()) not in found:
+            found.add(path)
+            waiting.extend(_imported_files(path))
+    return found
+
+
+@functools.cache
+def _imported_files(source: Path) -> list[Path]:
+    files = (_PACKAGE.parent / f"{name.replace('.', '/')}.py" for name in _imported_names(source))
+    return [file for file in files if file.is_relative_to(_PACKAGE) and file.is_file()]
+
+
+def _imported_names(source: Path) -> Iterator[str]:
+    for node in ast.parse(source.read_bytes()).body:
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield node.module
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)

@@ -1,0 +1,45 @@
+"""Counter-based random numbers: the n-th number of a stream depends on its seed and n, and nothing else.
+
+The generator is SplitMix64 (Steele, Lea and Flood, 2014). `number`, `below` and `uniform` are plain
+arithmetic, so the same source serves NumPy on uint64 arrays and Numba on uint64 scalars.
+"""
+
+from typing import Any
+
+import numpy as np
+
+_GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
+_MIX_1 = np.uint64(0xBF58476D1CE4E5B9)
+_MIX_2 = np.uint64(0x94D049BB133111EB)
+
+
+def number(key: Any, index: Any) -> Any:
+    """The 64 bits at position `index` of the stream with this `key`. Both are uint64."""
+    bits = key + (index + np.uint64(1)) * _GOLDEN_GAMMA
+    bits = (bits ^ (bits >> np.uint64(30))) * _MIX_1
+    bits = (bits ^ (bits >> np.uint64(27))) * _MIX_2
+    return bits ^ (bits >> np.uint64(31))
+
+
+def below(bits: Any, bound: Any) -> Any:
+    """A whole number from 0 to `bound` - 1, for a uint64 `bound` of at most 2**24."""
+    return ((bits >> np.uint64(24)) * bound) >> np.uint64(40)
+
+
+def uniform(bits: Any) -> Any:
+    """A float in [0, 1)."""
+    return (bits >> np.uint64(11)) * 2.0**-53
+
+
+def keys_from_seeds(seeds: np.ndarray) -> np.ndarray:
+    """Scramble uint64 seeds, so that related seeds do not give overlapping streams."""
+    return number(seeds, np.zeros_like(seeds))
+
+
+def derive_seed(run_seed: int, *purpose: int) -> int:
+    """A seed for one use within a run, such as training or evaluation.
+
+    A batch gives slot i `seed + i`, so batches seeded 0 and 1 share all their games but one.
+    Batches seeded from this hash share none.
+    """
+    return int(np.random.SeedSequence(run_seed, spawn_key=purpose).generate_state(1, np.uint64)[0])
