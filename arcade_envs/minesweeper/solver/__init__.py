@@ -1,0 +1,6 @@
+"""An exact Minesweeper solver that sees only the grid. docs/solver.md says how the files fit together."""
+
+from arcade_envs.minesweeper.solver.moves import best_move
+from arcade_envs.minesweeper.solver.probabilities import TooTangledError, mine_probabilities
+
+__all__ = ["TooTangledError", "best_move", "mine_probabilities"]

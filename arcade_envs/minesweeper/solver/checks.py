@@ -1,0 +1,47 @@
+"""Checks on what callers pass in. The compiled code trusts its input, so everything goes through here."""
+
+from typing import Any
+
+import numpy as np
+
+from arcade_envs.minesweeper.codes import EXPLODED, FIRST_CLICKS, MAX_CELLS, MAX_SIDE
+
+
+def checked_grids(grid: Any) -> np.ndarray:
+    """One grid or a stack, with its own shape, in the one array type that the kernels are compiled for."""
+    grids = np.asarray(grid)
+    if grids.ndim not in (2, 3):
+        raise ValueError(f"grid must have the shape (rows, cols) or (n, rows, cols), not {grids.shape}")
+    if grids.dtype.kind not in "iu":
+        raise ValueError(f"grid must hold integers, not {grids.dtype}")
+    check_shape(*grids.shape[-2:])
+    unsigned = grids.view(grids.dtype.str.replace("i", "u"))  # so that one pass finds negative codes too
+    if unsigned.max(initial=0) > EXPLODED:
+        raise ValueError(f"grid must hold codes from 0 to {EXPLODED}, not {grids[unsigned > EXPLODED][0]}")
+    return grids.astype(np.int8, order="C")
+
+
+def checked_totals(mines: Any, grids: np.ndarray) -> np.ndarray:
+    """One mine total for each grid."""
+    number = len(grids) if grids.ndim == 3 else 1
+    cells = grids.shape[-2] * grids.shape[-1]
+    if type(mines) is int and 0 <= mines <= cells:
+        return np.array([mines]).repeat(number)
+    totals = np.asarray(mines)
+    if totals.dtype.kind not in "iu" or ((totals < 0) | (totals > cells)).any():
+        raise ValueError(f"mines must be a whole number from 0 to the {cells} cells, not {mines!r}")
+    if totals.shape not in ((), grids.shape[:-2]):
+        raise ValueError(f"mines has the shape {totals.shape}: give one number, or one for each grid")
+    return np.full(number, totals, np.int64)
+
+
+def check_shape(rows: int, cols: int) -> None:
+    if not (1 <= rows <= MAX_SIDE and 1 <= cols <= MAX_SIDE and rows * cols <= MAX_CELLS):
+        raise ValueError(
+            f"a board has 1 to {MAX_SIDE} rows and columns and at most {MAX_CELLS} cells, not {rows} x {cols}"
+        )
+
+
+def check_first_click(first_click: str) -> None:
+    if not isinstance(first_click, str) or first_click not in FIRST_CLICKS:
+        raise ValueError(f"first_click must be one of {FIRST_CLICKS}, not {first_click!r}")

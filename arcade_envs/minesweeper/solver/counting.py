@@ -1,0 +1,35 @@
+"""The exact count of a position's layouts, from its three parts: groups, diagrams and totals."""
+
+import numpy as np
+
+from arcade_envs.jit import inline, kernel
+from arcade_envs.minesweeper.solver.diagram import count_backward, count_forward
+from arcade_envs.minesweeper.solver.groups import find_groups
+from arcade_envs.minesweeper.solver.ledger import COUNTED, Ledger
+from arcade_envs.minesweeper.solver.position import Position
+from arcade_envs.minesweeper.solver.totals import weigh_regions
+
+
+@kernel
+def count(position: Position, ledger: Ledger) -> int:
+    """Find the chance of every group and the number of layouts. The position's clues must be listed."""
+    tally = ledger.tally
+    tally.states = tally.steps = tally.counts = tally.work = 0
+    outcome = find_groups(position, ledger)
+    regions = ledger.regions[: tally.regions]
+    for region in regions:
+        if outcome == COUNTED:
+            outcome = count_forward(ledger, region)
+    tally.work = tally.steps + tally.counts
+    if outcome == COUNTED:
+        outcome = weigh_regions(ledger, position.tally.mines)
+    if outcome == COUNTED:
+        for region in regions:
+            count_backward(ledger, region)
+    return outcome
+
+
+@inline
+def chance_of(ledger: Ledger, cell: int) -> float:
+    """The mine probability of an unknown cell, after a count."""
+    return ledger.groups[np.uint64(ledger.group_of[np.uint64(cell)])].chance

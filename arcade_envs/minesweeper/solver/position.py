@@ -1,0 +1,172 @@
+"""What is known about each cell, and the two rules that need only one number at a time.
+
+Cells are numbered row by row on a board with a border one cell wide, so that every real cell has eight
+neighbours. The rules are passes over whole planes, which the compiler turns into vector instructions.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from arcade_envs.jit import inline, kernel
+from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN
+
+NO_CELL = 0
+"""A corner of the border."""
+
+_BORDER = -1
+_MAX_ROUNDS = 32  # the rules only save work, since counting finds whatever they miss
+_TALLY = np.dtype([("unknown", "i8"), ("mines", "i8"), ("clues", "i8")], align=True)
+
+
+class Position(NamedTuple):
+    """A real cell is in exactly one of the planes `opened`, `safe`, `mine` and `unknown`."""
+
+    opened: np.ndarray
+    safe: np.ndarray
+    mine: np.ndarray
+    unknown: np.ndarray
+    need: np.ndarray
+    """The cell's number, or 0 while it is hidden, less the known mines around it."""
+    clues: np.ndarray
+    """The open cells that touch unknown ones, as of the last `list_clues`."""
+    tally: Any
+    """How many cells are `unknown`, how many `mines` they hold, and how many `clues` there are."""
+    scratch: np.ndarray
+    stride: int
+
+
+def new_position(rows: int, cols: int) -> Position:
+    size = (rows + 2) * (cols + 2)
+    opened, safe, mine, unknown, need = np.zeros((5, size), np.int8)
+    clues, tally, scratch = np.zeros(size, np.int32), np.zeros(1, _TALLY)[0], np.zeros((2, size), np.int8)
+    return Position(opened, safe, mine, unknown, need, clues, tally, scratch, cols + 2)
+
+
+@inline
+def cell_at(row: int, col: int, stride: int) -> int:
+    return (row + 1) * stride + col + 1
+
+
+@inline
+def neighbours(cell: int, stride: int) -> tuple[int, ...]:
+    above, below = cell - stride, cell + stride
+    return above - 1, above, above + 1, cell - 1, cell + 1, below - 1, below, below + 1
+
+
+@inline
+def sum_at(plane: np.ndarray, cell: int, stride: int) -> int:
+    total = 0
+    for neighbour in neighbours(cell, stride):
+        total += plane[np.uint64(neighbour)]
+    return total
+
+
+@kernel
+def sum_everywhere(plane: np.ndarray, stride: int, sums: np.ndarray) -> None:
+    """`sum_at` for every real cell. What lands on the border means nothing."""
+    above, level, below, out = plane, plane[stride:], plane[2 * stride :], sums[stride + 1 :]
+    for i in range(len(below) - 2):
+        sides = level[i] + level[i + 2]
+        out[i] = above[i] + above[i + 1] + above[i + 2] + sides + below[i] + below[i + 1] + below[i + 2]
+
+
+@kernel
+def load(position: Position, grid: np.ndarray, mines: int) -> None:
+    """Start from a grid. Flags count as hidden, and an exploded mine is a known one."""
+    codes, need = position.scratch[0], position.need
+    for cell in range(len(codes)):
+        codes[cell] = _BORDER
+    for row in range(grid.shape[0]):
+        source, target = grid[row], codes[cell_at(row, 0, position.stride) :]
+        for col in range(len(source)):
+            target[col] = source[col]
+    exploded = np.int8(0)
+    for cell in range(len(codes)):
+        code = codes[cell]
+        opened = (code >= 0) & (code < HIDDEN)
+        position.opened[cell] = opened
+        position.unknown[cell] = code >= HIDDEN
+        position.safe[cell] = position.mine[cell] = 0
+        need[cell] = code if opened else 0
+        exploded = np.int8(exploded | (code == EXPLODED))
+    position.tally.mines = mines
+    if exploded:
+        for cell in range(len(codes)):
+            if codes[cell] == EXPLODED:
+                settle_mine(position, cell)
+
+
+@inline
+def settle_mine(position: Position, cell: int) -> None:
+    position.unknown[cell], position.mine[cell] = 0, 1
+    position.tally.unknown -= 1
+    position.tally.mines -= 1
+    for neighbour in neighbours(cell, position.stride):
+        position.need[neighbour] -= 1
+
+
+@inline
+def unsettle_mine(position: Position, cell: int) -> None:
+    position.unknown[cell], position.mine[cell] = 1, 0
+    position.tally.unknown += 1
+    position.tally.mines += 1
+    for neighbour in neighbours(cell, position.stride):
+        position.need[neighbour] += 1
+
+
+@kernel
+def apply_rules(position: Position) -> tuple[int, int]:
+    """Apply each rule once to every number. Returns how many mines and how many safe cells were found."""
+    opened, unknown, need, stride = position.opened, position.unknown, position.need, position.stride
+    marks, sums = position.scratch[0], position.scratch[1]
+    cells = range(len(unknown))
+    mines = safe = np.int32(0)
+
+    # A number that needs all its unknown neighbours makes them mines.
+    sum_everywhere(unknown, stride, sums)
+    for cell in cells:
+        marks[cell] = opened[cell] & (need[cell] == sums[cell])
+    sum_everywhere(marks, stride, sums)
+    for cell in cells:
+        marks[cell] = found = unknown[cell] & (sums[cell] != 0)
+        unknown[cell] -= found
+        position.mine[cell] += found
+        mines = np.int32(mines + found)
+    sum_everywhere(marks, stride, sums)
+
+    # A number that needs none makes them safe.
+    for cell in cells:
+        need[cell] -= sums[cell]
+        marks[cell] = opened[cell] & (need[cell] == 0)
+    sum_everywhere(marks, stride, sums)
+    for cell in cells:
+        found = unknown[cell] & (sums[cell] != 0)
+        unknown[cell] -= found
+        position.safe[cell] += found
+        safe = np.int32(safe + found)
+
+    position.tally.mines -= mines
+    return int(mines), int(safe)
+
+
+@kernel
+def exhaust_rules(position: Position) -> None:
+    for _ in range(_MAX_ROUNDS):
+        if apply_rules(position)[1] == 0:  # only a new safe cell can set off the first rule again
+            break
+
+
+@kernel
+def list_clues(position: Position) -> None:
+    """Bring `clues` and `tally` up to date. A number that can no longer be met is listed too."""
+    marks, sums = position.scratch[0], position.scratch[1]
+    sum_everywhere(position.unknown, position.stride, sums)
+    unknown = clues = 0
+    for cell in range(len(marks)):
+        marks[cell] = position.opened[cell] & ((sums[cell] | position.need[cell]) != 0)
+        unknown += position.unknown[cell]
+    for cell in range(len(marks)):
+        position.clues[np.uint64(clues)] = cell
+        clues += marks[cell]
+    position.tally.unknown, position.tally.clues = unknown, clues
