@@ -1,0 +1,1 @@
+"""Breakout with multi-hit bricks and endless levels."""

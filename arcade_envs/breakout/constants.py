@@ -1,0 +1,42 @@
+"""Breakout's measurements, in pixels and frames. y grows downwards."""
+
+import numpy as np
+
+NOOP, FIRE, RIGHT, LEFT = range(4)
+ACTION_MEANINGS = ("NOOP", "FIRE", "RIGHT", "LEFT")
+
+WIDTH, HEIGHT = 480, 580
+BAR_HEIGHT = 56
+FRAMES_A_SECOND = 60
+
+PADDLE_WIDTH, PADDLE_HEIGHT = 80, 12
+PADDLE_TOP = 544
+PADDLE_SPEED = 7
+PADDLE_START = WIDTH / 2
+PADDLE_MIN = PADDLE_WIDTH / 2
+PADDLE_MAX = WIDTH - PADDLE_MIN
+
+RADIUS = 8
+BALL_MIN_X, BALL_MAX_X = float(RADIUS), float(WIDTH - RADIUS)
+BALL_MIN_Y = float(BAR_HEIGHT + RADIUS)
+LOST_Y = float(HEIGHT + RADIUS)
+WAITING_Y = 534.0
+
+# The paddle returns a falling ball whose centre is in this box, and lifts it to REBOUND_Y.
+CATCH_REACH = PADDLE_WIDTH / 2 + RADIUS
+CATCH_TOP, CATCH_BOTTOM = float(PADDLE_TOP - RADIUS), float(PADDLE_TOP + PADDLE_HEIGHT)
+REBOUND_Y = 535.0
+DEFLECTION = 1.4
+SPEED_CAP = 1.5  # times the level's speed
+
+FIRST_SPEED, SPEED_A_LEVEL, TOP_SPEED = 4.5, 0.4, 9.0
+
+ROWS, COLS = 6, 8
+BRICK_WIDTH, BRICK_HEIGHT = 49, 18
+BRICKS_LEFT, BRICKS_TOP = 20, 76
+COL_PITCH, ROW_PITCH = 55, 24
+BRICKS_BOTTOM = BRICKS_TOP + ROW_PITCH * (ROWS - 1) + BRICK_HEIGHT
+HIT_POINTS = np.array([13, 11, 7, 5, 3, 2])
+FULL_BRICKS = HIT_POINTS.repeat(COLS).astype(np.uint8)
+"""A new level's hit points, row by row."""
+POINTS = 10  # a hit scores this, times the row's full hit points, times the level

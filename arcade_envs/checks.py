@@ -1,0 +1,80 @@
+"""Checks on what users pass. Each returns the value in the form the games use, or says what is allowed."""
+
+import math
+import numbers
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+
+def whole_number(name: str, value: Any, low: int, high: float, *, also: tuple[Any, ...] = ()) -> Any:
+    """`value` as an int from `low` to `high`. The words or None in `also` pass as they are."""
+    if (value is None or isinstance(value, str)) and value in also:
+        return value
+    span = f"from {low:,} to {high:,}" if high < math.inf else f"of at least {low:,}"
+    allowed = " or ".join([f"a whole number {span}", *map(repr, also)])
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} must be {allowed}, not {value!r}")
+    if not low <= int(value) <= high:
+        raise ValueError(f"{name} must be {allowed}, not {value}")
+    return int(value)
+
+
+def real_number(name: str, value: Any, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+    if not low <= float(value) <= high:
+        raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {value}")
+    return float(value)
+
+
+def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
+    for choice in choices:
+        if np.ndim(value) == 0 and value == choice:
+            return choice
+    raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def known_keys(kind: str, given: Any, allowed: Collection[str], error: type[Exception] = ValueError) -> None:
+    if not isinstance(given, Mapping):
+        raise TypeError(f"expected a dict of {kind}s, not {type(given).__name__}")
+    for key in given:
+        if key not in allowed:
+            raise error(f"unknown {kind} {key!r}; allowed: {', '.join(allowed) or 'none'}")
+
+
+def array(name: str, value: Any, dtype: Any, shape: tuple[int, ...], low: float, high: float) -> np.ndarray:
+    """A copy of `value` with this dtype, provided that it has the shape, is in range and loses nothing."""
+    given = np.asarray(value)
+    if given.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must hold numbers, not values of type {given.dtype}")
+    if given.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, not {given.shape}")
+    for extreme in (given.min().item(), given.max().item()):
+        if not low <= extreme <= high:
+            raise ValueError(f"{name} must be from {low:,} to {high:,}, not {extreme}")
+    converted = given.astype(dtype, order="C")
+    if not np.array_equal(converted, given):
+        raise ValueError(f"{name} must hold whole numbers")
+    return converted
+
+
+def seed(value: Any) -> int:
+    """A seed as 64 bits. Larger ones wrap, so that `seed + i` is a seed whenever `seed` is."""
+    return int(whole_number("seed", value, 0, math.inf)) % 2**64
+
+
+def actions(given: Any, count: int, num_actions: int) -> np.ndarray:
+    """One action a slot, as a new int64 array. Kernels index with these, and check nothing themselves."""
+    given = np.asarray(given)
+    if given.dtype.kind not in "iu":
+        raise TypeError(f"actions must be whole numbers from 0 to {num_actions - 1}, not {given.dtype}")
+    if given.shape != (count,):
+        raise ValueError(f"actions must have shape ({count},), one an environment, not {given.shape}")
+    checked = given.astype(np.int64)
+    unsigned = checked.view(np.uint64)  # negative numbers become huge, so one pass checks both ends
+    if unsigned.max() >= num_actions:
+        slot = np.argmax(unsigned >= num_actions)
+        raise ValueError(f"actions must be from 0 to {num_actions - 1}, but number {slot} is {given[slot]}")
+    return checked

@@ -1,0 +1,1 @@
+"""The subcommands. Each module offers `add_arguments(parser)` and `run(arguments)`."""

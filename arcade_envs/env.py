@@ -1,0 +1,109 @@
+"""A batch of one game as a `gymnasium.Env`."""
+
+import operator
+from typing import Any, ClassVar
+
+import gymnasium as gym
+import numpy as np
+
+from arcade_envs import checks
+from arcade_envs.display import Display
+from arcade_envs.game import Game
+
+_ONLY_SLOT = np.ones(1, bool)
+
+
+def spaces_of(game: Game) -> tuple[gym.spaces.Box, gym.spaces.Discrete]:
+    """The observation space and the action space of one slot."""
+    dtype, shape, low, high = game.observation
+    return gym.spaces.Box(low, high, shape, dtype), gym.spaces.Discrete(game.num_actions)
+
+
+class GameEnv(gym.Env[np.ndarray, Any]):
+    """One game. A subclass names its `game_class` and its `metadata`; the arguments are the game's."""
+
+    game_class: ClassVar[type[Game]]
+
+    def __init__(self, render_mode: str | None = None, **arguments: Any) -> None:
+        self.render_mode = checks.one_of("render_mode", render_mode, [None, *self.metadata["render_modes"]])
+        self.game = self.game_class(1, step_cap=None, **arguments)
+        self.observation_space, self.action_space = spaces_of(self.game)
+        self.metadata = {**self.metadata, "render_fps": self.render_fps(self.game)}
+        self.display = Display(self.game, self.render_mode, self.metadata["render_fps"])
+        self._allocate_buffers()
+
+    @classmethod
+    def render_fps(cls, game: Any) -> float:
+        """Steps a second at which this game is shown."""
+        return float(cls.metadata["render_fps"])
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        game = self.game
+        checked = {} if options is None else game.check_reset_options(options)
+        if seed is not None:
+            game.seed(checks.seed(seed))
+            super().reset(seed=int(seed))
+        game.reset(_ONLY_SLOT, **checked)
+        game.observe(self._out)
+        if self.render_mode == "human":
+            self.render()
+        return self._observation.copy(), self._info()
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        game, actions, out = self.game, self._actions, self._out
+        try:
+            index = operator.index(action)
+        except TypeError:
+            raise TypeError(self._bad_action(action)) from None
+        if not 0 <= index < game.num_actions:
+            raise ValueError(self._bad_action(action))
+        actions[0] = index
+        game.prepare(actions)
+        game.step(actions, False, out)
+        if self.render_mode == "human":
+            self.render()
+        observation, info = self._observation.copy(), self._info()
+        return observation, out.reward.item(), out.terminated.item(), out.truncated.item(), info
+
+    def render(self) -> Any:
+        return self.display.render()[0]
+
+    def close(self) -> None:
+        self.display.close()
+
+    def get_state(self) -> dict[str, Any]:
+        """A snapshot of the game, its random stream included, as a dict of copies."""
+        return {key: values[0] for key, values in self.game.get_state().items()}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        """Check a snapshot from `get_state`, edited or not, and continue from it."""
+        self.game.set_state(state, batched=False)
+
+    def _allocate_buffers(self) -> None:
+        # With one slot, reusing these and copying out of them is quicker than new arrays every step.
+        self._actions = np.zeros(1, np.int64)
+        self._out = self.game.new_output()
+        self._observation = self._out.observation[0]
+        self._info_readers = [
+            (key, values.item if values.ndim == 1 else values[0].copy)
+            for key, values in self._out.info.items()
+        ]
+
+    def _info(self) -> dict[str, Any]:
+        info = {}
+        for key, read in self._info_readers:
+            info[key] = read()
+        return info
+
+    def _bad_action(self, action: Any) -> str:
+        return f"an action must be a whole number from 0 to {self.game.num_actions - 1}, not {action!r}"
+
+    def __getstate__(self) -> dict[str, Any]:
+        buffers = ("_actions", "_out", "_observation", "_info_readers")
+        return {name: value for name, value in vars(self).items() if name not in buffers}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(attributes)
+        self._allocate_buffers()

@@ -1,0 +1,215 @@
+"""What a batch of games offers to the adapters. Nothing here knows of Gymnasium or Pygame."""
+
+import dataclasses
+import importlib
+import math
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+import numpy as np
+
+from arcade_envs import checks
+from arcade_envs.random import keys_from_seeds
+
+STATE_VERSION = 1
+MAX_SLOTS = 2**24
+MAX_OBSERVATION_BYTES = 2**34
+NO_LIMIT = 2**62
+"""Stands for `None` in a limit on steps or frames: no count reaches it."""
+
+COMMON_FIELDS = [("rng_key", np.uint64), ("rng_draws", np.uint64), ("steps", np.int64)]
+"""The start of every game's record of a slot."""
+
+_BACKENDS = {"numba": "kernels", "numpy": "rules"}
+
+State = dict[str, np.ndarray]
+AnyGame = TypeVar("AnyGame", bound="Game")
+
+
+class Field(NamedTuple):
+    """One slot's share of an observation, an info value or a state value."""
+
+    dtype: Any
+    shape: tuple[int, ...] = ()
+    low: float = 0
+    high: float = 1
+
+
+class Output(NamedTuple):
+    """The arrays that a step fills. Each has a leading slot axis."""
+
+    observation: np.ndarray
+    reward: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+    info: dict[str, np.ndarray]
+
+    def select(self, slots: slice) -> "Output":
+        info = {key: values[slots] for key, values in self.info.items()}
+        return Output(
+            self.observation[slots], self.reward[slots], self.terminated[slots], self.truncated[slots], info
+        )
+
+
+class Game(ABC):
+    """Independent games, one a slot, held in NumPy arrays.
+
+    A subclass lives in a folder beside `rules.py` and `kernels.py`, its two back ends, and `viewer.py`.
+    """
+
+    options_class: ClassVar[type]
+    """A dataclass of the game's arguments, which checks them."""
+    slot_arrays: ClassVar[tuple[str, ...]] = ("slots",)
+    """The attributes that hold the state, each with a leading slot axis."""
+    reset_options: ClassVar[tuple[str, ...]] = ()
+
+    options: Any
+    num_actions: int
+    observation: Field
+    info_fields: dict[str, Field]
+    state_fields: dict[str, Field]
+    slots: np.ndarray
+    """One record a slot, beginning with `COMMON_FIELDS`."""
+
+    def __init__(
+        self, num_slots: int, /, *, backend: str = "numba", step_cap: int | None = None, **arguments: Any
+    ) -> None:
+        names = [field.name for field in dataclasses.fields(self.options_class)]
+        checks.known_keys("argument", arguments, [*names, "backend", "render_mode"], TypeError)
+        self.options = self.options_class(**arguments)
+        self.num_slots: int = checks.whole_number("num_envs", num_slots, 1, MAX_SLOTS)
+        self.backend: str = checks.one_of("backend", backend, _BACKENDS)
+        self.step_cap = step_cap
+        self._describe()
+        self._check_size()
+        self._engine = self.module(_BACKENDS[self.backend])
+        self._allocate()
+        self.seed(secrets.randbits(64))
+
+    @abstractmethod
+    def _describe(self) -> None:
+        """Set `num_actions`, `observation`, `info_fields` and `state_fields` from the options."""
+
+    @abstractmethod
+    def _allocate(self) -> None:
+        """Create the `slot_arrays`, holding games that are ready to play."""
+
+    @abstractmethod
+    def reset(self, which: np.ndarray, **options: Any) -> None:
+        """Start new games in the slots of the mask `which`. Options come from `check_reset_options`."""
+
+    @abstractmethod
+    def step(self, actions: np.ndarray, restart: bool, out: Output) -> None:
+        """Play one checked action a slot, and fill `out`.
+
+        A game that was already over ignores its action. It starts anew if `restart`, and else stays as
+        it is, with no reward.
+        """
+
+    @abstractmethod
+    def observe(self, out: Output) -> None:
+        """Fill the observation and the info of `out`."""
+
+    def prepare(self, actions: np.ndarray) -> None:  # noqa: B027
+        """Do whatever part of the coming step can fail, so that a failure leaves no slot stepped."""
+
+    def check_reset_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        checks.known_keys("reset option", options, self.reset_options)
+        return dict(options)
+
+    def seed(self, seeds: int | np.ndarray, which: Any = slice(None)) -> None:
+        """Restart the random streams of some slots from one uint64 a slot, or from `seeds` + the slot."""
+        if not isinstance(seeds, np.ndarray):
+            seeds = np.uint64(seeds) + np.arange(self.num_slots, dtype=np.uint64)
+        self.slots["rng_key"][which] = keys_from_seeds(seeds[which])
+        self.slots["rng_draws"][which] = 0
+
+    def new_output(self) -> Output:
+        count, observation = self.num_slots, self.observation
+        return Output(
+            np.empty((count, *observation.shape), observation.dtype),
+            np.empty(count),
+            np.empty(count, bool),
+            np.empty(count, bool),
+            {key: np.empty((count, *field.shape), field.dtype) for key, field in self.info_fields.items()},
+        )
+
+    def look(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """The present observation and info, in new arrays."""
+        out = self.new_output()
+        self.observe(out)
+        return out.observation, out.info
+
+    def select(self: AnyGame, slots: slice | np.ndarray) -> AnyGame:
+        """Some of the games: a live view for a slice and a copy for an array, as in NumPy."""
+        part = object.__new__(type(self))
+        vars(part).update(vars(self), **{name: getattr(self, name)[slots] for name in self.slot_arrays})
+        part.num_slots = len(part.slots)
+        return part
+
+    def module(self, name: str) -> Any:
+        """One of the files in the game's folder. Importing late keeps Numba and Pygame out until needed."""
+        return importlib.import_module(f"{type(self).__module__.rpartition('.')[0]}.{name}")
+
+    def get_state(self) -> State:
+        """Copies of everything that decides the future of the games, each with a leading slot axis."""
+        state = {"version": np.full(self.num_slots, STATE_VERSION)}
+        for key, field in self._all_state_fields().items():
+            state[key] = self._state_value(key).astype(field.dtype).reshape(self.num_slots, *field.shape)
+        return state
+
+    def set_state(self, state: Mapping[str, Any], *, batched: bool = True) -> None:
+        """Check a snapshot and put it back. Without `batched` its values have no slot axis."""
+        fields = {"version": Field(np.int64, (), 1, STATE_VERSION), **self._all_state_fields()}
+        checks.known_keys("state key", state, fields)
+        if missing := [key for key in fields if key not in state]:
+            raise ValueError(f"the state lacks {', '.join(missing)}; start from what get_state() returns")
+        checked = {}
+        for key, (dtype, shape, low, high) in fields.items():
+            expected = (self.num_slots, *shape) if batched else shape
+            values = checks.array(f"state[{key!r}]", state[key], dtype, expected, low, high)
+            checked[key] = values.reshape(self.num_slots, *shape)
+        self._restore(checked)
+        for key, _ in COMMON_FIELDS:
+            self.slots[key] = checked[key]
+
+    def _state_value(self, key: str) -> np.ndarray:
+        return self.slots[key]
+
+    @abstractmethod
+    def _restore(self, state: State) -> None:
+        """Check that the `state_fields` agree with each other. Then store them, and what derives from them."""
+
+    def _all_state_fields(self) -> dict[str, Field]:
+        return {
+            "rng_key": Field(np.uint64, (), 0, 2**64 - 1),
+            "rng_draws": Field(np.uint64, (), 0, NO_LIMIT),
+            "steps": Field(np.int64, (), 0, NO_LIMIT),
+            **self.state_fields,
+        }
+
+    def _check_size(self) -> None:
+        each = math.prod(self.observation.shape) * np.dtype(self.observation.dtype).itemsize
+        if self.num_slots * each > MAX_OBSERVATION_BYTES:
+            raise ValueError(
+                f"num_envs must be at most {MAX_OBSERVATION_BYTES // each:,} with these arguments, not "
+                f"{self.num_slots:,}: one step's observations may take {MAX_OBSERVATION_BYTES >> 30} GiB"
+            )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickle holds the arguments and the versioned snapshot, so it outlives changes to the arrays.
+        arguments = {**dataclasses.asdict(self.options), "backend": self.backend, "step_cap": self.step_cap}
+        return _unpickle, (type(self), self.num_slots, arguments, self.get_state())
+
+
+def _unpickle(game_class: type[Game], num_slots: int, arguments: dict[str, Any], state: State) -> Game:
+    game = game_class(num_slots, **arguments)
+    game.set_state(state)
+    return game
+
+
+def tightest(*limits: int | None) -> int:
+    """The smallest of some limits, where `None` is no limit."""
+    return min((limit for limit in limits if limit is not None), default=NO_LIMIT)

@@ -1,0 +1,154 @@
+"""The rules of Minesweeper in whole-array NumPy. `state.py` describes the arguments."""
+
+import numpy as np
+
+from arcade_envs.minesweeper.codes import CHORD, EXPLODED, FLAG, HIDDEN, MARK, QUESTION, REVEAL
+from arcade_envs.minesweeper.state import MINE
+from arcade_envs.random import below, number
+
+
+def reset(
+    settings: np.ndarray, slots: np.ndarray, grids: np.ndarray, clues: np.ndarray, which: np.ndarray
+) -> None:
+    grids[which] = HIDDEN
+    clues[which] = 0
+    slots["rng_draws"][which] += np.uint64(1)  # each game takes one number, which fixes its order of cells
+    slots["safe_left"][which] = grids.shape[1] - settings["mines"]
+    for field in ("steps", "flags", "laid", "lost"):
+        slots[field][which] = 0
+
+
+def step(
+    settings: np.ndarray,
+    neighbours: np.ndarray,
+    slots: np.ndarray,
+    grids: np.ndarray,
+    clues: np.ndarray,
+    actions: np.ndarray,
+    restart: bool,
+    reward: np.ndarray,
+    terminated: np.ndarray,
+    truncated: np.ndarray,
+) -> None:
+    rules, cells = settings[0], grids.shape[1]
+    playing = ~(_decided(slots) | (slots["steps"] >= rules["step_limit"]))
+    move, cell = np.divmod(actions, cells)
+    shown = grids[np.arange(len(slots)), cell]
+
+    revealing = playing & (move == REVEAL) & (shown == HIDDEN)
+    if (first := np.flatnonzero(revealing & ~slots["laid"])).size:
+        clues[first] = count_clues(neighbours, _random_boards(rules, neighbours, slots[first], cell[first]))
+        slots["laid"][first] = True
+
+    marking = playing & (move == MARK) & _can_mark(rules, shown, slots["flags"])
+    grids[marking, cell[marking]] = np.where(shown[marking] == QUESTION, HIDDEN, shown[marking] + 1)
+    slots["flags"] += marking * ((shown == HIDDEN).astype(np.int32) - (shown == FLAG))
+
+    around = np.take_along_axis(grids, neighbours[cell], axis=1)
+    chording = playing & (move == CHORD) & _can_chord(shown, around)
+    chord_slot, side = np.nonzero(chording[:, None] & (around == HIDDEN))
+
+    slot = np.concatenate([np.flatnonzero(revealing), chord_slot])
+    target = np.concatenate([cell[revealing], neighbours[cell[chord_slot], side]])
+    mined = clues[slot, target] >= MINE
+    grids[slot[mined], target[mined]] = EXPLODED
+    slots["lost"][slot[mined]] = True
+    opened = _flood(neighbours, grids, clues, slot[~mined], target[~mined])
+    slots["safe_left"] -= opened
+    slots["steps"] += playing
+
+    lost = slots["lost"]
+    earned = (
+        rules["reward_progress"] * (opened / (cells - rules["mines"]))
+        + rules["reward_safe"] * ((opened > 0) & ~lost)
+        + rules["reward_win"] * _won(slots)
+        + rules["reward_loss"] * lost
+        + rules["reward_idle"] * ~(revealing | marking | chording)
+    )
+    reward[:] = np.where(playing, earned, 0.0)
+    if restart:
+        reset(settings, slots, grids, clues, ~playing)
+    terminated[:] = _decided(slots)
+    truncated[:] = slots["steps"] >= rules["step_limit"]
+
+
+def observe(
+    settings: np.ndarray,
+    neighbours: np.ndarray,
+    slots: np.ndarray,
+    grids: np.ndarray,
+    planes: np.ndarray,
+    masks: np.ndarray,
+    won: np.ndarray,
+    mines: np.ndarray,
+) -> None:
+    """Fill the info, and `planes` (slots, codes, rows, cols), which may hold no codes."""
+    rules, cells = settings[0], grids.shape[1]
+    codes = np.arange(planes.shape[1], dtype=np.int8)
+    planes[:] = (grids[:, None, :] == codes[:, None]).reshape(planes.shape)
+    masks[:, :cells] = grids == HIDDEN
+    if masks.shape[1] > cells:
+        masks[:, cells : 2 * cells] = _can_mark(rules, grids, slots["flags"][:, None])
+        masks[:, 2 * cells :] = _can_chord(grids, grids[:, neighbours])
+    won[:] = _won(slots)
+    mines[:] = rules["mines"]
+
+
+def count_clues(neighbours: np.ndarray, boards: np.ndarray) -> np.ndarray:
+    """The `clues` of bool `boards` (slots, cells)."""
+    return np.where(boards, np.int8(MINE), boards[:, neighbours.T].sum(axis=1, dtype=np.int8))
+
+
+def _won(slots: np.ndarray) -> np.ndarray:
+    return (slots["safe_left"] == 0) & ~slots["lost"]
+
+
+def _decided(slots: np.ndarray) -> np.ndarray:
+    return (slots["safe_left"] == 0) | slots["lost"]
+
+
+def _can_mark(rules: np.void, shown: np.ndarray, flags: np.ndarray) -> np.ndarray:
+    return (shown == FLAG) | (shown == QUESTION) | ((shown == HIDDEN) & (flags < rules["mines"]))
+
+
+def _can_chord(shown: np.ndarray, around: np.ndarray) -> np.ndarray:
+    return (shown > 0) & ((around == FLAG).sum(axis=-1) == shown) & (around == HIDDEN).any(axis=-1)
+
+
+def _random_boards(
+    rules: np.void, neighbours: np.ndarray, slots: np.ndarray, click: np.ndarray
+) -> np.ndarray:
+    """Draw cells at random. The first `mines` different ones that the first-click rule allows are mines."""
+    mines, cells, row = int(rules["mines"]), len(neighbours), np.arange(len(slots))[:, None]
+    if mines == 0:
+        return np.zeros((len(slots), cells), bool)
+    layout_key = number(slots["rng_key"], slots["rng_draws"])[:, None]
+    never = np.iinfo(np.int64).max
+    first_drawn = np.full((len(slots), cells), never)
+    turns = np.arange(2 * mines + 8)
+    while True:
+        drawn = below(number(layout_key, turns.astype(np.uint64)), np.uint64(cells)).astype(np.int64)
+        np.minimum.at(first_drawn.ravel(), (row * cells + drawn).ravel(), np.tile(turns, len(slots)))
+        if rules["spare_first"]:
+            first_drawn[row, click[:, None]] = never
+        if rules["spare_neighbours"]:
+            first_drawn[row, neighbours[click]] = never
+        last_mine = np.partition(first_drawn, mines - 1, axis=1)[:, [mines - 1]]
+        if (last_mine < never).all():
+            return first_drawn <= last_mine
+        turns += len(turns)
+
+
+def _flood(
+    neighbours: np.ndarray, grids: np.ndarray, clues: np.ndarray, slot: np.ndarray, cell: np.ndarray
+) -> np.ndarray:
+    """Open these safe cells, then ring after ring around every zero. Returns how many each slot opened."""
+    opened, cells = np.zeros(len(grids), np.int32), grids.shape[1]
+    while slot.size:
+        clue = grids[slot, cell] = clues[slot, cell]
+        opened += np.bincount(slot, minlength=len(grids))
+        slot, cell = slot[clue == 0].repeat(8), neighbours[cell[clue == 0]].ravel()
+        shown = grids[slot, cell]
+        ring = np.sort((slot * cells + cell)[(shown == HIDDEN) | (shown == QUESTION)])
+        slot, cell = np.divmod(ring[np.diff(ring, prepend=-1) > 0], cells)
+    return opened

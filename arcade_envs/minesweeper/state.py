@@ -1,0 +1,54 @@
+"""The arrays that both back ends work on. Cells are numbered row by row.
+
+settings    one `SETTINGS` record
+neighbours  uint32 (cells, 8), from `neighbour_table`
+slots       one `SLOT` record a game
+grids       int8 (slots, cells): what the player sees, in the numbers of `codes.py`
+clues       int8 (slots, cells): a safe cell's count of neighbouring mines, and `MINE` or more for a mine
+"""
+
+import functools
+
+import numpy as np
+
+from arcade_envs.game import COMMON_FIELDS
+from arcade_envs.minesweeper.options import REWARDS
+
+MINE = 16
+
+SLOT = np.dtype(
+    [
+        *COMMON_FIELDS,
+        ("safe_left", np.int32),  # safe cells still to open
+        ("flags", np.int32),
+        ("laid", np.bool_),  # whether the mines are in place, which they are from the first reveal
+        ("lost", np.bool_),
+    ],
+    align=True,
+)
+
+SETTINGS = np.dtype(
+    [
+        ("mines", np.int64),
+        ("step_limit", np.int64),
+        *[(name, np.float64) for name in REWARDS],
+        ("spare_first", np.bool_),  # no mine under the first click
+        ("spare_neighbours", np.bool_),  # nor around it
+    ],
+    align=True,
+)
+
+
+@functools.lru_cache(maxsize=8)
+def neighbour_table(rows: int, cols: int) -> np.ndarray:
+    """The eight neighbours of each cell. One that is off the board is replaced by the cell itself.
+
+    That spares every loop its tests for the edge: a cell is already open when it opens its neighbours,
+    and a mine that counts itself is still a mine.
+    """
+    cells = np.arange(rows * cols, dtype=np.uint32).reshape(rows, cols)
+    padded = np.pad(cells.astype(np.int32), 1, constant_values=-1)
+    shifted = [padded[r : r + rows, c : c + cols] for r in range(3) for c in range(3) if (r, c) != (1, 1)]
+    return np.stack(
+        [np.where(other < 0, cells, other.astype(np.uint32)).ravel() for other in shifted], axis=1
+    )

@@ -1,0 +1,163 @@
+"""A batch of games as a `gymnasium.vector.VectorEnv`."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from arcade_envs import checks
+from arcade_envs.display import Display
+from arcade_envs.env import GameEnv, spaces_of
+from arcade_envs.game import NO_LIMIT, Output, State
+from arcade_envs.threads import MAX_THREADS, step_in_threads
+
+Seeds = int | Sequence[int | None] | np.ndarray | None
+
+
+class GameVectorEnv(VectorEnv):
+    """Many games, stepped in one call. It behaves as `SyncVectorEnv` over a subclass's `env_class`."""
+
+    env_class: ClassVar[type[GameEnv]]
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        num_threads: int = 1,
+        render_mode: str | None = None,
+        **arguments: Any,
+    ) -> None:
+        single = self.env_class
+        mode = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
+        modes = [known.value for known in AutoresetMode]
+        self.autoreset_mode = AutoresetMode(checks.one_of("autoreset_mode", mode, modes))
+        self.render_mode = checks.one_of("render_mode", render_mode, [None, *single.metadata["render_modes"]])
+        self.num_threads = checks.whole_number("num_threads", num_threads, 1, MAX_THREADS)
+        cap = None if max_episode_steps == -1 else max_episode_steps
+        cap = checks.whole_number("max_episode_steps", cap, 1, NO_LIMIT, also=(None,))
+
+        self.game = single.game_class(num_envs, step_cap=cap, **arguments)
+        self.num_envs = self.game.num_slots
+        self.single_observation_space, self.single_action_space = spaces_of(self.game)
+        fps = single.render_fps(self.game)
+        self.metadata = {**single.metadata, "render_fps": fps, "autoreset_mode": self.autoreset_mode}
+        self.display = Display(self.game, self.render_mode, fps)
+        self._every_slot = np.ones(self.num_envs, bool)
+
+    # The batched spaces are built on demand: they take 550 MB for a million Breakout slots.
+    @cached_property
+    def observation_space(self) -> gym.Space:  # type: ignore[override]
+        return batch_space(self.single_observation_space, self.num_envs)
+
+    @cached_property
+    def action_space(self) -> gym.Space:  # type: ignore[override]
+        return batch_space(self.single_action_space, self.num_envs)
+
+    def reset(
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        """Start new games in all slots, or in those of `options["reset_mask"]`."""
+        which, game_options = self._split_options({} if options is None else options)
+        if isinstance(seed, Sequence | np.ndarray):
+            seeds, given = self._seeds_by_slot(seed)
+            self.game.seed(seeds, which & given)
+        elif seed is not None:
+            self.game.seed(checks.seed(seed), which)
+            super().reset(seed=int(seed))
+        self.game.reset(which, **game_options)
+        observation, info = self.game.look()
+        self._show()
+        return observation, _only(which, info)
+
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        out = self.advance(actions)
+        info: dict[str, Any] = {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and (ended := out.terminated | out.truncated).any():
+            info = self._restart_now(ended, out)
+        for key, values in out.info.items():
+            info[key], info["_" + key] = values, self._every_slot.copy()
+        return out.observation, out.reward, out.terminated, out.truncated, info
+
+    def advance(self, actions: Any) -> Output:
+        """The part of a step that comes before any same-step reset, in new arrays."""
+        game = self.game
+        actions = checks.actions(actions, self.num_envs, game.num_actions)
+        restart = self.autoreset_mode is AutoresetMode.NEXT_STEP
+        out = game.new_output()
+        game.prepare(actions)
+        if self.num_threads == 1 or game.options.obs_type == "rgb":  # Pygame draws on one thread only
+            game.step(actions, restart, out)
+        else:
+            step_in_threads(game, actions, restart, out, self.num_threads)
+        self._show()
+        return out
+
+    def render(self) -> tuple[Any, ...]:
+        return self.display.render()
+
+    def close_extras(self, **kwargs: Any) -> None:
+        if hasattr(self, "display"):  # Gymnasium also closes an instance whose constructor raised
+            self.display.close()
+
+    def get_state(self) -> State:
+        """A snapshot of all games, as a dict of copies with a leading slot axis."""
+        return self.game.get_state()
+
+    def set_state(self, state: Mapping[str, Any]) -> None:
+        """Check a snapshot from `get_state`, edited or not, and continue from it."""
+        self.game.set_state(state)
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self.render()
+
+    def _restart_now(self, ended: np.ndarray, out: Output) -> dict[str, Any]:
+        """Put new games in place of the `ended` ones, in `out` too, and return the info on the old ones."""
+        final_obs = np.full(self.num_envs, None)
+        final_obs[ended] = np.fromiter(out.observation[ended], object)
+        final_info = _only(ended, {key: values.copy() for key, values in out.info.items()})
+        self.game.reset(ended)
+        out.observation[ended], new_info = self.game.select(ended).look()
+        for key, values in new_info.items():
+            out.info[key][ended] = values
+        return {
+            "final_obs": final_obs,
+            "_final_obs": ended.copy(),
+            "final_info": final_info,
+            "_final_info": ended.copy(),
+        }
+
+    def _split_options(self, options: Mapping[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
+        checks.known_keys("reset option", options, ["reset_mask", *self.game.reset_options])
+        others = dict(options)
+        which = np.array(others.pop("reset_mask", self._every_slot))
+        if which.dtype != bool or which.shape != (self.num_envs,):
+            raise ValueError(
+                f"reset_mask must be a bool array of shape ({self.num_envs},), "
+                f"not {which.dtype} of shape {which.shape}"
+            )
+        return which, self.game.check_reset_options(others)
+
+    def _seeds_by_slot(self, seeds: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The seeds as uint64, and a mask of those that were not `None`."""
+        if len(seeds) != self.num_envs:
+            raise ValueError(
+                f"a list of seeds must hold {self.num_envs}, one an environment, not {len(seeds)}"
+            )
+        values = np.array([0 if seed is None else checks.seed(seed) for seed in seeds], np.uint64)
+        return values, np.array([seed is not None for seed in seeds])
+
+
+def _only(which: np.ndarray, info: dict[str, np.ndarray]) -> dict[str, Any]:
+    """Gymnasium's form of an info that only some slots have: zeros elsewhere, and a mask for each key."""
+    masked = {}
+    for key, values in info.items():
+        values[~which] = 0
+        masked[key], masked["_" + key] = values, which.copy()
+    return masked
