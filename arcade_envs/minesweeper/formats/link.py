@@ -1,0 +1,48 @@
+"""The `?b=...&m=...` link: `b` is the size, and `m` holds a bit a cell, five to a base-32 digit."""
+
+import re
+
+import numpy as np
+
+from arcade_envs.minesweeper.formats.text import Line, check_size
+
+_PRESETS = {"1": (9, 9), "2": (16, 16), "3": (16, 30)}
+_DIGITS = "0123456789abcdefghijklmnopqrstuv"
+_PARAMETER = re.compile(r"(?:^|[?&;#])([bm])=(\w*)", re.IGNORECASE)
+
+
+def recognises(lines: list[Line]) -> bool:
+    return any(_PARAMETER.search(line.text) for line in lines)
+
+
+def parse(lines: list[Line]) -> np.ndarray:
+    line, *others = (line for line in lines if _PARAMETER.search(line.text))
+    if others:
+        raise others[0].error("this is a second link, but a file holds one board")
+    parameters = dict(_PARAMETER.findall(line.text.lower()))
+    if missing := {"b", "m"} - parameters.keys():
+        raise line.error(f"the link has no {min(missing)}=")
+    rows, cols = _size(line, parameters["b"])
+    digits, needed = parameters["m"], -(-rows * cols // 5)
+    if strangers := set(digits) - set(_DIGITS):
+        raise line.error(f"m= holds {min(strangers)!r}; allowed: 0 to 9 and a to v")
+    if len(digits) != needed:
+        raise line.error(f"m= has {len(digits)} digits, but {rows} rows and {cols} columns need {needed}")
+    values = np.array([_DIGITS.index(digit) for digit in digits], np.uint8)
+    bits = np.unpackbits(values[:, None], axis=1)[:, 3:].ravel().astype(bool)
+    if bits[rows * cols :].any():
+        raise line.error("the last digit of m= puts a mine beyond the last cell")
+    return bits[: rows * cols].reshape(rows, cols)
+
+
+def _size(line: Line, text: str) -> tuple[int, int]:
+    if text in _PRESETS:
+        return _PRESETS[text]
+    half, odd = divmod(len(text), 2)
+    if odd or half > 9 or not text.isdecimal():
+        raise line.error(
+            f"b= must be 1, 2, 3, or the width and the height in equal halves, not {text[:20]!r}"
+        )
+    rows, cols = int(text[half:]), int(text[:half])
+    check_size(line, rows, cols)
+    return rows, cols

@@ -1,0 +1,66 @@
+"""MBF, as bytes or as hex pairs: width, height, two bytes of mine count, then x and y of each mine."""
+
+import re
+
+import numpy as np
+
+from arcade_envs.minesweeper.formats.text import Line, decode
+
+_HEADER_BYTES = 4
+_PAIR = re.compile(r"(?:0x)?([0-9a-f]{2})", re.IGNORECASE)
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
+
+
+def is_binary(data: bytes) -> bool:
+    """Whether these are the bytes of an MBF, sound or broken, and not text."""
+    try:
+        from_bytes(data)
+    except ValueError:
+        return bool(_CONTROL_CHARACTER.search(decode(data)[:_HEADER_BYTES]))
+    return True
+
+
+def from_bytes(data: bytes) -> np.ndarray:
+    if len(data) < _HEADER_BYTES:
+        raise ValueError(f"an MBF starts with {_HEADER_BYTES} bytes of size, but there are only {len(data)}")
+    cols, rows, mines = data[0], data[1], int.from_bytes(data[2:_HEADER_BYTES], "big")
+    if not rows or not cols:
+        raise ValueError(f"byte 1: an MBF cannot be {cols} wide and {rows} high")
+    if len(data) != (needed := _HEADER_BYTES + 2 * mines):
+        raise ValueError(f"byte 3: an MBF of {mines} mines has {needed} bytes, not {len(data)}")
+    board = np.zeros((rows, cols), bool)
+    for offset in range(_HEADER_BYTES, len(data), 2):
+        x, y = data[offset : offset + 2]
+        if x >= cols or y >= rows:
+            raise ValueError(f"byte {offset + 1}: x={x}, y={y} is off a board {cols} wide and {rows} high")
+        if board[y, x]:
+            raise ValueError(f"byte {offset + 1}: there already is a mine at x={x}, y={y}")
+        board[y, x] = True
+    return board
+
+
+def recognises(lines: list[Line]) -> bool:
+    return any(map(_is_mostly_pairs, lines))
+
+
+def parse(lines: list[Line]) -> np.ndarray:
+    hex_lines = list(filter(_is_mostly_pairs, lines))
+    data = bytearray()
+    for line in hex_lines:
+        for word in _words(line):
+            if not (pair := _PAIR.fullmatch(word)):
+                raise line.error(f"{word[:20]!r} is not a pair of hex digits")
+            data.append(int(pair[1], 16))
+    try:
+        return from_bytes(bytes(data))
+    except ValueError as error:
+        raise hex_lines[0].error(str(error)) from None
+
+
+def _words(line: Line) -> list[str]:
+    return line.text.replace(",", " ").split()
+
+
+def _is_mostly_pairs(line: Line) -> bool:
+    words = _words(line)[:16]
+    return 2 * sum(bool(_PAIR.fullmatch(word)) for word in words) > len(words)

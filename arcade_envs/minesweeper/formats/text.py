@@ -1,0 +1,94 @@
+"""What the text formats share: decoding, numbered lines, and rows of cells."""
+
+import codecs
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from arcade_envs.minesweeper.codes import MAX_CELLS, MAX_SIDE
+
+MAX_LINES = 1_000_000
+
+_BYTE_ORDER_MARKS = {  # UTF-32's come first, since one of them starts with one of UTF-16's
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\x1a"))  # byte order mark, zero-width space, DOS end of file
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+    @property
+    def cells(self) -> str:
+        """The text without the spaces that some people put between cells."""
+        return "".join(self.text.split())
+
+    def error(self, cause: str) -> ValueError:
+        return ValueError(f"line {self.number}: {cause}")
+
+
+def decode(data: bytes) -> str:
+    """Everything that matters is ASCII, so a title or a name in an unknown encoding may come out garbled."""
+    return data.decode(_encoding(data), errors="replace")
+
+
+def _encoding(data: bytes) -> str:
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
+        if data.startswith(mark):
+            return encoding
+    for encoding, high_bytes in (("utf-16-le", data[1::2]), ("utf-16-be", data[::2])):
+        if high_bytes.count(0) > 0.7 * len(high_bytes):
+            return encoding
+    return "utf-8"
+
+
+def numbered_lines(text: str) -> list[Line]:
+    """The lines that are not blank, stripped."""
+    # Not `splitlines`, which also splits at characters that a garbled name may hold.
+    lines = text.translate(_INVISIBLE).replace("\r\n", "\n").replace("\r", "\n").split("\n", MAX_LINES)
+    if len(lines) > MAX_LINES:
+        raise ValueError(f"a file may have at most {MAX_LINES:,} lines")
+    kept = [Line(number, line) for number, line in enumerate(map(str.strip, lines), 1) if line]
+    if not kept:
+        raise ValueError("the file is empty")
+    return kept
+
+
+def check_size(line: Line, rows: int, cols: int) -> None:
+    if not (1 <= rows <= MAX_SIDE and 1 <= cols <= MAX_SIDE and rows * cols <= MAX_CELLS):
+        raise line.error(
+            f"a board has 1 to {MAX_SIDE:,} rows and columns and at most {MAX_CELLS:,} cells, "
+            f"not {rows:,} rows and {cols:,} columns"
+        )
+
+
+def is_row(line: Line, cols: int, alphabet: Mapping[str, int]) -> bool:
+    return len(line.cells) == cols and set(line.cells) <= alphabet.keys()
+
+
+def read_rows(lines: list[Line], cols: int, alphabet: Mapping[str, int]) -> np.ndarray:
+    """One row a line, with each character replaced by its value in `alphabet`, as int8."""
+    for line in lines:
+        if strangers := set(line.cells) - alphabet.keys():
+            column = min(map(line.cells.index, strangers))
+            raise line.error(f"cell {column + 1} is {line.cells[column]!r}; allowed: {' '.join(alphabet)}")
+        if len(line.cells) != cols:
+            raise line.error(f"this row has {len(line.cells)} cells, but the board is {cols} wide")
+    cells = "".join(line.cells for line in lines).translate(str.maketrans(dict(alphabet)))
+    return np.frombuffer(cells.encode("ascii"), np.int8).reshape(len(lines), cols).copy()
+
+
+def read_counted_rows(lines: list[Line], rows: int, cols: int, alphabet: Mapping[str, int]) -> np.ndarray:
+    """The `rows` rows under the heading `lines[0]`. Anything but one more row may follow them."""
+    cells = read_rows(lines[1 : rows + 1], cols, alphabet)
+    if len(cells) < rows:
+        raise lines[-1].error(f"the board ends after {len(cells)} of its {rows} rows")
+    for line in lines[rows + 1 : rows + 2]:
+        if is_row(line, cols, alphabet):
+            raise line.error(f"this is row {rows + 1}, but the board is {rows} high")
+    return cells
