@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs.minesweeper.codes import EXPLODED, FIRST_CLICKS, MAX_CELLS, MAX_SIDE
+from arcade_envs.minesweeper.codes import EXPLODED, MAX_CELLS, MAX_SIDE
 
 
 def checked_grids(grid: Any) -> np.ndarray:
@@ -40,8 +40,3 @@ def check_shape(rows: int, cols: int) -> None:
         raise ValueError(
             f"a board has 1 to {MAX_SIDE} rows and columns and at most {MAX_CELLS} cells, not {rows} x {cols}"
         )
-
-
-def check_first_click(first_click: str) -> None:
-    if not isinstance(first_click, str) or first_click not in FIRST_CLICKS:
-        raise ValueError(f"first_click must be one of {FIRST_CLICKS}, not {first_click!r}")

@@ -20,7 +20,7 @@ def count(position: Position, ledger: Ledger) -> int:
     for region in regions:
         if outcome == COUNTED:
             outcome = count_forward(ledger, region)
-    tally.work = tally.steps + tally.counts
+    tally.work = 8 * tally.members + 2 * tally.steps + tally.counts
     if outcome == COUNTED:
         outcome = weigh_regions(ledger, position.tally.mines)
     if outcome == COUNTED:
@@ -33,3 +33,10 @@ def count(position: Position, ledger: Ledger) -> int:
 def chance_of(ledger: Ledger, cell: int) -> float:
     """The mine probability of an unknown cell, after a count."""
     return ledger.groups[np.uint64(ledger.group_of[np.uint64(cell)])].chance
+
+
+@kernel
+def write_chances(position: Position, ledger: Ledger, chances: np.ndarray) -> None:
+    """After a count, the probability of every unknown cell, and 0 for all other cells."""
+    for cell in range(len(chances)):
+        chances[cell] = position.unknown[cell] * chance_of(ledger, cell)

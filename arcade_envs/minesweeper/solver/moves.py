@@ -1,16 +1,68 @@
-"""The best move in a position."""
+"""The move to make in a position: an opening, a certain cell, or else a guess."""
+
+import contextlib
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arcade_envs.minesweeper.codes import HIDDEN
-from arcade_envs.minesweeper.solver.checks import check_first_click, checked_grids
-from arcade_envs.minesweeper.solver.probabilities import mine_probabilities
+from arcade_envs.checks import one_of
+from arcade_envs.minesweeper.codes import FIRST_CLICKS
+from arcade_envs.minesweeper.solver.certainty import find_safe_cells
+from arcade_envs.minesweeper.solver.checks import checked_grids, checked_totals
+from arcade_envs.minesweeper.solver.guessing import best_guess
+from arcade_envs.minesweeper.solver.ledger import Ledger
+from arcade_envs.minesweeper.solver.position import NO_CELL, Position
+from arcade_envs.minesweeper.solver.probabilities import TooTangledError, mine_probabilities
+from arcade_envs.minesweeper.solver.workspace import workspace
+
+Guess = Callable[[Position, Ledger], int]
+
+NO_MOVE = -1
 
 
 def best_move(grid: ArrayLike, mines: int, first_click: str = "safe") -> tuple[int, int]:
-    """The (row, col) of the hidden cell that is least likely to be a mine."""
-    check_first_click(first_click)
+    """The (row, col) to open: a safe cell if there is one, or else the guess that the solver rates best.
+
+    `first_click` matters only while no cell is open. Flags count as hidden, so the cell may carry one.
+    Raises ValueError if the position is impossible or won. A position too tangled to count still gets a move.
+    """
+    one_of("first_click", first_click, FIRST_CLICKS)
     grid = checked_grids(grid)
-    chances = np.where(grid >= HIDDEN, mine_probabilities(grid, mines), 2.0)
-    return divmod(int(chances.argmin()), grid.shape[1])
+    if grid.ndim != 2:
+        raise ValueError(f"best_move takes one grid of the shape (rows, cols), not {grid.shape}")
+    mines = int(checked_totals(mines, grid)[0])
+    with contextlib.suppress(TooTangledError):
+        mine_probabilities(
+            grid, mines
+        )  # a move may need no count, but only a count finds every contradiction
+    rows, cols = grid.shape
+    move = choose_moves(grid[None], mines, opening(rows, cols, first_click), best_guess)[0]
+    if move == NO_MOVE:
+        raise ValueError("there is no move to make: every cell without a mine is open")
+    return divmod(int(move), cols)
+
+
+def opening(rows: int, cols: int, first_click: str) -> int:
+    """A corner is the likeliest zero. Where a zero is promised, a cell further in opens more."""
+    if first_click != "zero":
+        return 0
+    inset = 3 if rows * cols >= 400 else 2
+    return min(inset, (rows - 1) // 2) * cols + min(inset, (cols - 1) // 2)
+
+
+def choose_moves(grids: np.ndarray, mines: int, first_move: int, guess: Guess) -> np.ndarray:
+    """For each of a stack of checked grids, `row * cols + col`, or NO_MOVE. Nothing is remembered."""
+    number, rows, cols = grids.shape
+    position, ledger = workspace(rows, cols)
+    cells = np.empty(number, np.int64)
+    find_safe_cells(position, ledger, grids, mines, cells)
+    for index in np.flatnonzero(cells == NO_CELL):
+        find_safe_cells(position, ledger, grids[index : index + 1], mines, cells[index:])  # to load it again
+        unknown = np.count_nonzero(position.unknown)
+        if unknown == rows * cols:
+            cells[index] = (first_move // cols + 1) * position.stride + first_move % cols + 1
+        elif unknown > 0:
+            cells[index] = guess(position, ledger)
+    row, col = np.divmod(cells, position.stride)
+    return np.where(cells == NO_CELL, NO_MOVE, (row - 1) * cols + col - 1)

@@ -116,8 +116,8 @@ def unsettle_mine(position: Position, cell: int) -> None:
 
 
 @kernel
-def apply_rules(position: Position) -> tuple[int, int]:
-    """Apply each rule once to every number. Returns how many mines and how many safe cells were found."""
+def apply_rules(position: Position) -> int:
+    """Apply each rule once to every number. Returns how many safe cells were found."""
     opened, unknown, need, stride = position.opened, position.unknown, position.need, position.stride
     marks, sums = position.scratch[0], position.scratch[1]
     cells = range(len(unknown))
@@ -147,13 +147,13 @@ def apply_rules(position: Position) -> tuple[int, int]:
         safe = np.int32(safe + found)
 
     position.tally.mines -= mines
-    return int(mines), int(safe)
+    return int(safe)
 
 
 @kernel
 def exhaust_rules(position: Position) -> None:
     for _ in range(_MAX_ROUNDS):
-        if apply_rules(position)[1] == 0:  # only a new safe cell can set off the first rule again
+        if apply_rules(position) == 0:  # only a new safe cell can set off the first rule again
             break
 
 

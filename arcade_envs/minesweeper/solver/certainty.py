@@ -1,0 +1,75 @@
+"""Moves that carry no risk: the one-number rules first, and the full count only when they find nothing."""
+
+import numpy as np
+
+from arcade_envs.jit import inline, kernel
+from arcade_envs.minesweeper.solver.counting import count
+from arcade_envs.minesweeper.solver.ledger import COUNTED, INTERIOR, Ledger
+from arcade_envs.minesweeper.solver.position import (
+    NO_CELL,
+    Position,
+    apply_rules,
+    list_clues,
+    load,
+    settle_mine,
+)
+
+
+@kernel
+def deduce(position: Position, ledger: Ledger) -> int:
+    """Move certain cells out of `unknown`, and return how many were safe.
+
+    It may leave some for later, but it returns 0 only if no cell is safe or the position cannot be counted.
+    """
+    safe = apply_rules(position)
+    if safe > 0:
+        return safe
+    list_clues(position)
+    if count(position, ledger) != COUNTED:
+        return 0
+    for cell in ledger.members[: ledger.tally.members]:
+        safe += _settle(position, cell, ledger.groups[ledger.group_of[cell]].chance)
+    interior = ledger.groups[INTERIOR]
+    if interior.size > 0 and not 0 < interior.chance < 1:
+        for cell in range(len(position.unknown)):
+            if position.unknown[cell] and ledger.group_of[cell] == INTERIOR:
+                safe += _settle(position, cell, interior.chance)
+    return safe
+
+
+@inline
+def _settle(position: Position, cell: int, chance: float) -> bool:
+    if chance == 1:
+        settle_mine(position, cell)
+    elif chance == 0:
+        position.unknown[cell], position.safe[cell] = 0, 1
+    return chance == 0
+
+
+@kernel
+def find_safe_cells(
+    position: Position, ledger: Ledger, grids: np.ndarray, mines: int, cells: np.ndarray
+) -> None:
+    """Put a safe cell of each grid, or NO_CELL, into `cells`. The position is left at the last grid."""
+    for index in range(len(grids)):
+        load(position, grids[index], mines)
+        cell = NO_CELL
+        if deduce(position, ledger) > 0:
+            while not position.safe[np.uint64(cell)]:
+                cell += 1
+        cells[index] = cell
+
+
+@kernel
+def open_safe_cells(position: Position, ledger: Ledger, numbers: np.ndarray, max_work: int) -> int:
+    """Play on a board whose cells show `numbers` until it is won or needs a guess. Returns the work done."""
+    work, safe = 0, 1
+    while safe > 0 and work < max_work:
+        for cell in range(len(numbers)):
+            position.need[cell] += position.safe[cell] * numbers[cell]
+            position.opened[cell] |= position.safe[cell]
+            position.safe[cell] = 0
+        ledger.tally.work = 0
+        safe = deduce(position, ledger)
+        work += len(numbers) // 16 + 16 + ledger.tally.work
+    return work

@@ -1,0 +1,83 @@
+"""Boards that can be won by logic alone.
+
+Random layouts are drawn until one passes, so every no-guess layout that the first-click rule allows is
+equally likely. The test is exact certainty and nothing else: no guessing heuristic can change the result.
+"""
+
+import numpy as np
+
+from arcade_envs import random
+from arcade_envs.checks import one_of, whole_number
+from arcade_envs.jit import inline, jit
+from arcade_envs.minesweeper.codes import FIRST_CLICKS, HIDDEN, MAX_SIDE
+from arcade_envs.minesweeper.solver.certainty import open_safe_cells
+from arcade_envs.minesweeper.solver.checks import check_shape
+from arcade_envs.minesweeper.solver.ledger import Ledger
+from arcade_envs.minesweeper.solver.position import Position, list_clues, load, sum_everywhere
+from arcade_envs.minesweeper.solver.workspace import workspace
+
+_MAX_WORK = 200_000_000
+
+_number, _below = inline(random.number), inline(random.below)
+
+
+def find_board(
+    rows: int, cols: int, mines: int, row: int, col: int, first_click: str, key: int
+) -> np.ndarray:
+    """Mines, as bool (rows, cols), such that opening (row, col) and then only certain cells wins.
+
+    The same arguments always give the same board. Raises ValueError if none turns up within the work limit.
+    """
+    rows, cols = whole_number("rows", rows, 1, MAX_SIDE), whole_number("cols", cols, 1, MAX_SIDE)
+    check_shape(rows, cols)
+    one_of("first_click", first_click, FIRST_CLICKS)
+    row, col = whole_number("row", row, 0, rows - 1), whole_number("col", col, 0, cols - 1)
+    key = whole_number("key", key, 0, 2**64 - 1)
+
+    # A first click on a mine is no win, so "any" has the same boards as "safe".
+    reach = 1 if first_click == "zero" else 0
+    allowed = np.pad(np.ones((rows, cols), bool), 1)
+    allowed[row + 1 - reach : row + 2 + reach, col + 1 - reach : col + 2 + reach] = False
+    cells = np.flatnonzero(allowed)
+    mines = whole_number("mines", mines, 0, len(cells))
+
+    position, ledger = workspace(rows, cols)
+    blank, start = np.full((rows, cols), HIDDEN, np.int8), (row + 1) * position.stride + col + 1
+    board = np.zeros(allowed.size, np.int8)
+    if not _draw_until_solvable(position, ledger, blank, start, cells, mines, np.uint64(key), board):
+        raise ValueError(
+            f"found no no-guess board of {rows} x {cols} with {mines} mines and first_click={first_click!r} "
+            "within the work limit; use fewer mines"
+        )
+    return board.reshape(allowed.shape)[1:-1, 1:-1].astype(bool)
+
+
+@jit
+def _draw_until_solvable(
+    position: Position,
+    ledger: Ledger,
+    blank: np.ndarray,
+    start: int,
+    cells: np.ndarray,
+    mines: int,
+    key: np.uint64,
+    board: np.ndarray,
+) -> bool:
+    numbers, drawn, work_left = np.zeros(len(board), np.int8), 0, _MAX_WORK
+    while work_left > 0:
+        for i in range(mines):  # the start of a Fisher-Yates shuffle
+            j = i + np.int64(_below(_number(key, np.uint64(drawn + i)), np.uint64(len(cells) - i)))
+            cells[i], cells[j] = cells[j], cells[i]
+            board[cells[i]] = 1
+        drawn += mines
+        sum_everywhere(board, position.stride, numbers)
+
+        load(position, blank, mines)
+        position.unknown[start], position.safe[start] = 0, 1
+        work_left -= mines + open_safe_cells(position, ledger, numbers, work_left)
+        list_clues(position)
+        if position.tally.unknown == position.tally.mines:
+            return True
+        for cell in cells[:mines]:
+            board[cell] = 0
+    return False

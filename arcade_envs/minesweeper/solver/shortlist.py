@@ -1,0 +1,83 @@
+"""A quick estimate of every guess, to pick the few that deserve a look ahead."""
+
+import math
+
+import numpy as np
+
+from arcade_envs.jit import inline, jit
+from arcade_envs.minesweeper.solver.position import Position, neighbours, sum_at
+
+TIE = 1e-9
+"""Scores this close count as equal, so that rounding never picks a move."""
+
+_PROMISE_WEIGHT = 0.12
+
+
+@jit
+def shortlist(
+    position: Position, chances: np.ndarray, doomed: np.ndarray, length: int, margin: float
+) -> np.ndarray:
+    """At most `length` cells, best first, whose estimates are within `margin` of the best."""
+    estimates = _promises(position, chances)
+    for cell in range(len(chances)):
+        safety = 1 - chances[cell]
+        if not position.unknown[cell]:
+            estimates[cell] = -np.inf
+        else:
+            estimates[cell] = safety * math.exp(_PROMISE_WEIGHT * estimates[cell] - doomed[cell] / safety)
+
+    cells, found, bar = np.empty(length, np.int64), 0, -1.0
+    while found < length:
+        best, top = 0, bar
+        for cell in range(len(chances)):
+            if estimates[cell] > top + TIE:
+                best, top = cell, estimates[cell]
+        if best == 0:
+            break
+        if found == 0:
+            bar = top * (1 - margin)
+        cells[found], estimates[best] = best, -np.inf
+        found += 1
+        if sum_at(position.opened, best, position.stride) == 0:
+            # Interior cells that look the same are nearly always worth the same.
+            for cell in range(len(chances)):
+                if estimates[cell] > top - TIE and sum_at(position.opened, cell, position.stride) == 0:
+                    estimates[cell] = -np.inf
+    return cells[:found]
+
+
+@jit
+def _promises(position: Position, chances: np.ndarray) -> np.ndarray:
+    """Roughly, the chance that a cell's number clears others: it is 0, or all from a clue that it covers."""
+    stride, promises = position.stride, np.zeros(len(chances))
+    for cell in range(len(chances)):
+        if position.unknown[cell]:
+            promises[cell] = all_clear(chances, cell, stride)
+    for clue in position.clues[: position.tally.clues]:
+        for row in range(-2, 3):
+            for cell in range(clue + row * stride - 2, clue + row * stride + 3):
+                if 0 <= cell < len(chances) and position.unknown[cell]:
+                    promises[cell] = max(promises[cell], _clear_beyond(position, chances, cell, clue))
+    return promises
+
+
+@inline
+def all_clear(chances: np.ndarray, cell: int, stride: int) -> float:
+    chance = 1.0
+    for other in neighbours(cell, stride):
+        chance *= 1 - chances[np.uint64(other)]
+    return chance
+
+
+@inline
+def _clear_beyond(position: Position, chances: np.ndarray, cell: int, clue: int) -> float:
+    """The chance that the cell's other neighbours are clear, if it touches all of the clue's cells."""
+    covered = 1.0
+    for other in neighbours(clue, position.stride):
+        if position.unknown[np.uint64(other)] and other != cell:
+            gap = abs(other - cell)
+            if gap != 1 and abs(gap - position.stride) > 1:
+                return 0.0
+            covered *= 1 - chances[other]
+    beyond = all_clear(chances, cell, position.stride) / covered
+    return beyond if beyond < 1 - TIE else 0.0
