@@ -1,6 +1,6 @@
 """Breakout's entry points for Gymnasium."""
 
-from arcade_envs.breakout.constants import ACTION_MEANINGS, FRAMES_A_SECOND
+from arcade_envs.breakout.constants import ACTION_MEANINGS, FIRE, FRAMES_A_SECOND
 from arcade_envs.breakout.game import Breakout
 from arcade_envs.env import GameEnv
 from arcade_envs.vector import GameVectorEnv
@@ -11,8 +11,17 @@ class BreakoutEnv(GameEnv):
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": FRAMES_A_SECOND}  # noqa: RUF012
 
     @classmethod
-    def render_fps(cls, game: Breakout) -> float:
-        return FRAMES_A_SECOND / game.options.frameskip
+    def render_fps(cls, game: Breakout) -> int:
+        return max(1, round(FRAMES_A_SECOND / game.options.frameskip))  # gymnasium.utils.play wants an int
+
+    def get_keys_to_action(self) -> dict[tuple[int, ...], int]:
+        """The keys for `gymnasium.utils.play`, which looks up everything that is held down."""
+        from arcade_envs.breakout.keys import DIRECTIONS, SERVE
+
+        actions: dict[tuple[int, ...], int] = {(SERVE,): FIRE}
+        for key, direction in DIRECTIONS.items():
+            actions[(key,)] = actions[(SERVE, key)] = direction
+        return actions
 
     def get_action_meanings(self) -> list[str]:
         return list(ACTION_MEANINGS)

@@ -1,0 +1,46 @@
+"""Which tile each cell shows. A grid's codes are tiles too, and these numbers continue them."""
+
+import numpy as np
+
+from arcade_envs.minesweeper.codes import EXPLODED, FLAG, HIDDEN, QUESTION
+from arcade_envs.minesweeper.game import Minesweeper
+from arcade_envs.minesweeper.state import MINE
+
+BARE_MINE, FLAGGED_MINE, WRONG_FLAG, PRESSED = range(EXPLODED + 1, EXPLODED + 5)
+WON = PRESSED + 1
+"""Plus an open cell's number."""
+HEAT = WON + HIDDEN
+"""Plus a hidden cell's chance of a mine, in percent."""
+FLAGGED_HEAT = HEAT + 101
+TILE_COUNT = FLAGGED_HEAT + 101
+
+
+def outcome(game: Minesweeper) -> str:
+    """`"playing"`, `"lost"` or `"won"`, for a batch of one."""
+    slot = game.slots[0]
+    return "lost" if slot["lost"] else "won" if slot["safe_left"] == 0 else "playing"
+
+
+def mines_left(game: Minesweeper) -> int:
+    """Mines minus flags. A win flags the rest."""
+    return 0 if outcome(game) == "won" else game.options.mines - int(game.slots["flags"][0])
+
+
+def tiles_of(game: Minesweeper) -> np.ndarray:
+    """The tiles (rows, cols) of a batch of one. The mines are consulted only once the game is decided."""
+    tiles = game.grids[0].reshape(game.shape).astype(np.uint8)
+    if outcome(game) == "won":
+        return np.where(tiles < HIDDEN, tiles + WON, FLAG).astype(np.uint8)
+    if outcome(game) == "lost":
+        mined, flagged = game.clues[0].reshape(game.shape) >= MINE, tiles == FLAG
+        tiles[mined & (tiles != EXPLODED)] = BARE_MINE
+        tiles[flagged] = np.where(mined[flagged], FLAGGED_MINE, WRONG_FLAG)
+    return tiles
+
+
+def with_heat(tiles: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """The tiles with each hidden one coloured by its chance. Only a certain cell shows 0 or 100."""
+    certain = (probabilities == 0) | (probabilities == 1)
+    percent = np.rint(np.where(certain, probabilities, np.clip(probabilities, 0.01, 0.99)) * 100)
+    heat = np.where(tiles == FLAG, FLAGGED_HEAT, HEAT) + percent
+    return np.where((tiles >= HIDDEN) & (tiles <= QUESTION), heat, tiles).astype(np.uint8)
