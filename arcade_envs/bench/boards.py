@@ -1,0 +1,53 @@
+"""Given boards: finding them, and the opening that every entrant gets on them."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arcade_envs import checks
+from arcade_envs.minesweeper.formats import read_board
+from arcade_envs.minesweeper.state import MINE
+from arcade_envs.random import below, keys_from_seeds
+
+BoardSource = str | os.PathLike[str] | np.ndarray
+
+_SUFFIXES = (".mbf", ".rawvf", ".txt", ".hex")
+
+
+def collect_boards(sources: BoardSource | Iterable[BoardSource]) -> list[tuple[str, np.ndarray]]:
+    """The name and the mines of each file, link or array, and of the board files in each folder."""
+    single = isinstance(sources, str | os.PathLike) or (isinstance(sources, np.ndarray) and sources.ndim == 2)
+    listed: Any = [sources] if single else sources
+    boards = [named for index, source in enumerate(listed) for named in _boards_of(index, source)]
+    if not boards:
+        raise ValueError("boards is empty")
+    for name, board in boards:
+        if board.all():
+            raise ValueError(f"{name} has no safe cell")
+    return boards
+
+
+def _boards_of(index: int, source: BoardSource) -> Iterator[tuple[str, np.ndarray]]:
+    if not isinstance(source, str | os.PathLike):
+        name = f"boards[{index}]"
+        if np.ndim(source) != 2 or not np.size(source):
+            raise ValueError(f"{name} must have the shape (rows, cols), not {np.shape(source)}")
+        yield name, checks.array(name, source, np.bool_, np.shape(source), 0, 1)
+    elif os.path.isdir(source):  # noqa: PTH112 (Path.is_dir raises on a long link)
+        paths = sorted(Path(source).glob("[!.]*"), key=lambda path: path.name)
+        if not (files := [path for path in paths if path.suffix.lower() in _SUFFIXES]):
+            raise ValueError(f"the folder {source} has no {', '.join(_SUFFIXES)} file")
+        yield from ((str(file), read_board(file)) for file in files)
+    else:
+        yield os.fspath(source), read_board(source)
+
+
+def openings(clues: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    """A safe cell of each board, picked by its seed, and a zero if there is one."""
+    zeros = clues == 0
+    allowed_so_far = np.where(zeros.any(axis=1, keepdims=True), zeros, clues < MINE).cumsum(axis=1)
+    rank = below(keys_from_seeds(seeds), allowed_so_far[:, -1].astype(np.uint64)).astype(np.int64)
+    return (allowed_so_far > rank[:, None]).argmax(axis=1)

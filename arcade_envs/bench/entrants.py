@@ -1,0 +1,85 @@
+"""The three kinds of entrant. Each only describes itself; a worker process turns it into a policy."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arcade_envs.agent import Factory, Policy, Setup
+from arcade_envs.bench.solvers import FunctionPolicy, ProgramPolicy
+from arcade_envs.loading import checked_policy, load_agent
+from arcade_envs.loading.imports import import_callable
+
+
+@dataclass(frozen=True)
+class Agent:
+    """A built-in player's name, a Stable-Baselines3 `.zip`, `module:name`, `file.py:name`, or a factory."""
+
+    source: str | os.PathLike[str] | Factory
+    name: str | None = None
+
+    def load(self, setup: Setup) -> Policy:
+        if callable(self.source):
+            return checked_policy(self.source(setup), describe(self))
+        return load_agent(os.fspath(self.source), setup)
+
+
+@dataclass(frozen=True)
+class Solver:
+    """A Minesweeper function from `(grid, mines)` to `(row, col)`, or its `file.py:name` or `module:name`."""
+
+    source: str | Callable[[np.ndarray, int], Any]
+    name: str | None = None
+
+    def load(self, setup: Setup) -> Policy:
+        return FunctionPolicy(self.source if callable(self.source) else import_callable(self.source), setup)
+
+
+@dataclass(frozen=True)
+class Program:
+    """The command, or the list of its words, of a Minesweeper solver that speaks the line protocol."""
+
+    source: str | Sequence[str]
+    name: str | None = None
+
+    def load(self, setup: Setup) -> Policy:
+        return ProgramPolicy(self.words(), setup)
+
+    def words(self) -> list[str]:
+        if not isinstance(self.source, str):
+            words = list(map(os.fspath, self.source))
+        elif os.name == "nt":  # where a backslash belongs to a path
+            words = [word.strip('"') for word in shlex.split(self.source, posix=False)]
+        else:
+            words = [os.path.expanduser(word) for word in shlex.split(self.source)]  # noqa: PTH111
+        if not words:
+            raise ValueError("the command of a program is empty")
+        if not shutil.which(words[0]):
+            hint = f"; try ./{words[0]}, or name its interpreter" if Path(words[0]).exists() else ""
+            raise FileNotFoundError(f"there is no executable program {words[0]!r}{hint}")
+        return words
+
+
+Entrant = Agent | Solver | Program
+
+
+def as_entrant(given: Any) -> Entrant:
+    entrant = Agent(given) if isinstance(given, str | os.PathLike) else given
+    if not isinstance(entrant, Entrant):
+        raise TypeError(f"an entrant must be an agent's name, an Agent, a Solver or a Program, not {given!r}")
+    return entrant
+
+
+def describe(entrant: Entrant) -> str:
+    """Where the entrant comes from, in a few words."""
+    source = entrant.source
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source)
+    if callable(source):
+        return getattr(source, "__name__", type(source).__name__)
+    return shlex.join(map(str, source))

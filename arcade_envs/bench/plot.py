@@ -1,0 +1,80 @@
+"""A report as a figure: each entrant's mean and interval, and below them the paired differences."""
+
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from arcade_envs.bench.output import replacing
+from arcade_envs.bench.report import Destination, Difference, Report, Result
+from arcade_envs.bench.wording import conditions, figure, span
+from arcade_envs.extras import needs_extra
+
+with needs_extra("plot", "a plot"):
+    import matplotlib as mpl
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_FORMATS = ("png", "pdf", "svg")
+_MAX_DIFFERENCES = 10
+_COLOUR = "#185fa5"
+_STYLE = {
+    "text.parse_math": False,  # a name with dollar signs is a name
+    "text.usetex": False,
+    "axes.formatter.use_mathtext": False,
+    "pdf.fonttype": 42,  # journals refuse the default, Type 3
+    "font.size": 10,
+}
+
+
+def plot_format(path: Destination) -> str:
+    if (suffix := Path(path).suffix.lower()[1:]) not in _FORMATS:
+        raise ValueError(f"the name of a plot must end in .{', .'.join(_FORMATS)}, unlike {path}")
+    return suffix
+
+
+def write_plot(report: Report, path: Destination) -> None:
+    file_format = plot_format(path)
+    with mpl.rc_context(_STYLE), replacing(path) as draft:
+        _draw(report).savefig(draft, format=file_format, dpi=200)
+
+
+def _draw(report: Report) -> Figure:
+    results, differences, metric = report.results, report.differences, report.results[0].metric
+    if len(differences) > _MAX_DIFFERENCES:
+        differences = differences[: len(results) - 1]  # those of the first entrant
+    heights = [len(rows) + 0.5 for rows in (results, differences) if rows]
+    canvas = Figure((8, 0.7 + 0.6 * len(heights) + 0.4 * sum(heights)), layout="constrained")
+    panels = canvas.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+    title, rules = conditions(report.settings)
+    canvas.suptitle(f"{title}\n{textwrap.fill(rules, 90)}", fontsize=10)
+
+    _draw_intervals(panels[0], [result.agent for result in results], results, metric)
+    panels[0].set_xlabel(f"{'win rate in percent' if metric == 'win_rate' else 'score'}, with 95% interval")
+    if differences:
+        names = [f"{each.agent} \N{MINUS SIGN} {each.baseline}" for each in differences]
+        panels[1].axvline(0, color="0.4", linewidth=0.8)
+        _draw_intervals(panels[1], names, differences, metric, "+")
+        panels[1].set_xlabel("difference on the same games, with 95% interval")
+    return canvas
+
+
+def _draw_intervals(
+    axes: Axes, names: list[str], rows: Sequence[Result | Difference], metric: str, sign: str = ""
+) -> None:
+    scale, places = 100 if metric == "win_rate" else 1, np.arange(len(rows))
+    lows, highs = scale * np.array([row.interval for row in rows]).T
+    axes.hlines(places, lows, highs, color=_COLOUR, linewidth=2)
+    axes.plot([scale * row.mean for row in rows], places, "o", color=_COLOUR, markersize=4)
+    axes.set_yticks(places, [textwrap.fill(name, 36, max_lines=2) for name in names])
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    axes.locator_params(axis="x", nbins=6)
+    axes.grid(axis="x", color="0.9")
+    axes.set_axisbelow(True)
+    figures = axes.secondary_yaxis("right")
+    labels = [f"{figure(row.mean, metric, sign)}  ({span(row.interval, metric, sign)})" for row in rows]
+    figures.set_yticks(places, labels)
+    for part in (axes, figures):
+        part.tick_params(axis="y", length=0)
+        part.spines[["left", "right", "top"]].set_visible(False)

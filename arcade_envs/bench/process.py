@@ -1,0 +1,114 @@
+"""Start a worker process, put requests to it, and end it when it overruns its clock.
+
+It is a plain subprocess. Unlike `multiprocessing`, that needs no fork, runs no user's script a second
+time, and is allowed inside a Dask worker.
+"""
+
+import contextlib
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cloudpickle
+
+from arcade_envs.bench.clock import SHARED_BYTES, Clock
+from arcade_envs.bench.job import Job
+from arcade_envs.bench.sources import is_users
+
+_START = "import sys; sys.path[:] = sys.argv[1:]; from arcade_envs.bench.worker import main; main()"
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+_WATCH_SECONDS = 0.05
+
+
+class Briefing(NamedTuple):
+    """A job, packed so that only the worker process imports the user's code."""
+
+    pickled_job: bytes
+    time_limit: float
+    folder: str
+    import_paths: list[str]
+
+    @classmethod
+    def of(cls, job: Job) -> "Briefing":
+        paths = [str(Path(path).absolute()) for path in sys.path]
+        return cls(cloudpickle.dumps(job), job.time_limit, str(Path.cwd()), list(filter(is_users, paths)))
+
+    def unpack(self) -> Job:
+        with contextlib.suppress(OSError):  # another machine may keep the files in its own working folder
+            os.chdir(self.folder)
+        sys.path[:0] = [path for path in self.import_paths if path not in sys.path]
+        return pickle.loads(self.pickled_job)
+
+
+class WorkerDiedError(ChildProcessError):
+    pass
+
+
+class WorkerProcess:
+    def __init__(self, briefing: Briefing) -> None:
+        with tempfile.NamedTemporaryFile(prefix="arcade_envs-clock-", delete=False) as file:
+            file.write(bytes(SHARED_BYTES))
+        self.clock, self._clock_path = Clock(file.name, briefing.time_limit), Path(file.name)
+        self.stalled = False
+        self._introduction = pickle.dumps((file.name, briefing))
+        self._process: Any = subprocess.Popen(
+            [sys.executable, "-c", _START, *map(str, sys.path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=dict.fromkeys(_THREAD_LIMITS, "1") | dict(os.environ),
+            # A group of its own, which Ctrl-C does not reach and which can be ended as a whole.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        self._unwanted = threading.Event()
+        self._watchdog = threading.Thread(target=self._watch, daemon=True)
+        self._watchdog.start()
+
+    def request(self, method: str, *arguments: Any) -> tuple[Any, dict[str, str]]:
+        """What a method of the `Worker` returned or raised, and the digests of what it newly loaded."""
+        self.clock.rewind()
+        message, self._introduction = self._introduction + pickle.dumps((method, arguments)), b""
+        try:
+            self._process.stdin.write(message)
+            self._process.stdin.flush()
+            return pickle.load(self._process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(5)  # for its own exit status
+            self.kill()
+            ending = "stalled" if self.stalled else _describe(self._process.returncode)
+            raise WorkerDiedError(f"the worker process {ending}") from None
+
+    def kill(self) -> None:
+        """Any thread may call this. A request that is under way then fails."""
+        self._unwanted.set()
+        self._watchdog.join()
+
+    def close(self) -> None:
+        self.kill()
+        self.clock.close()
+        for release in (self._process.stdin.close, self._process.stdout.close, self._clock_path.unlink):
+            with contextlib.suppress(OSError):
+                release()
+
+    def _watch(self) -> None:
+        while self._process.poll() is None and not self.stalled and not self._unwanted.wait(_WATCH_SECONDS):
+            self.stalled = self.clock.overdue
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(self._process.pid)], capture_output=True)
+        else:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+
+
+def _describe(status: int) -> str:
+    if status < 0:
+        return f"was ended by signal {-status} ({signal.strsignal(-status)})"
+    return f"exited with status {status}"

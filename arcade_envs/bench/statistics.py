@@ -1,0 +1,47 @@
+"""95% intervals."""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+Interval = tuple[float, float]
+
+_Z = NormalDist().inv_cdf(0.975)
+
+
+def rate_interval(wins: int, games: int) -> Interval:
+    """Wilson's score interval, which keeps its coverage near 0 and 1."""
+    centre = wins + _Z**2 / 2
+    radius = _Z * math.sqrt(wins * (games - wins) / games + _Z**2 / 4)
+    low, high = (centre - radius) / (games + _Z**2), (centre + radius) / (games + _Z**2)
+    return low if wins else 0.0, high if wins < games else 1.0
+
+
+def paired_rate_interval(only_first: int, only_second: int, games: int) -> Interval:
+    """The interval of Bonett and Price for a difference of win rates, from the games that only one won.
+
+    It adds one game of each kind, which keeps it honest when the two players seldom differ.
+    """
+    first, second = (only_first + 1) / (games + 2), (only_second + 1) / (games + 2)
+    radius = _Z * math.sqrt((first + second - (first - second) ** 2) / (games + 2))
+    return max(-1.0, first - second - radius), min(1.0, first - second + radius)
+
+
+def mean_interval(values: np.ndarray) -> Interval:
+    """Student's interval. A single value has none, and gets NaN."""
+    if len(values) < 2:
+        return math.nan, math.nan
+    radius = t_quantile(len(values) - 1) * values.std(ddof=1) / math.sqrt(len(values))
+    return float(values.mean() - radius), float(values.mean() + radius)
+
+
+def t_quantile(freedom: int) -> float:
+    """The 97.5% point of Student's t, without SciPy.
+
+    With t = sqrt(freedom) tan(angle), the angle has a density proportional to cos(angle)^(freedom - 1).
+    """
+    root = math.sqrt(freedom)
+    edges = np.linspace(0, min(math.pi / 2, 12 / root), 20_001)  # the density beyond is negligible
+    mass = (np.cos((edges[:-1] + edges[1:]) / 2) ** (freedom - 1)).cumsum()
+    return root * math.tan(np.interp(0.95 * mass[-1], mass, edges[1:]))

@@ -1,0 +1,112 @@
+"""A report as JSON, which holds all of it, and as CSV, with a row for each episode of each entrant."""
+
+import csv
+import json
+import math
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+
+from arcade_envs.bench.output import replacing
+from arcade_envs.bench.records import OUTCOME_NAMES, from_columns
+from arcade_envs.bench.report import Destination, Report, Result
+
+FORMAT = "arcade-envs-report"
+VERSION = 1
+
+_CSV_COLUMNS = ("agent", "episode", "score", "moves", "seconds", "outcome", "cause")
+_BLOCK = 4096
+
+
+def write_json(report: Report, path: Destination) -> None:
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "settings": report.settings,
+        "execution": report.execution,
+        "differences": [difference._asdict() for difference in report.differences],
+        "results": [_entry(result) for result in report.results],
+    }
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        _dump(document, file)
+        file.write("\n")
+
+
+def load_report(path: Destination) -> Report:
+    """The report that `write_json` or `--json` wrote."""
+    try:
+        document = json.loads(Path(path).read_bytes())
+        if not isinstance(document, dict) or document.get("format") != FORMAT:
+            raise ValueError(f"its 'format' is not {FORMAT!r}")
+        if document["version"] != VERSION:
+            raise ValueError(f"it has version {document['version']}, and this release reads {VERSION}")
+        results = [_result(entry) for entry in document["results"]]
+        if {result.episodes for result in results} != {document["settings"]["episodes"]}:
+            raise ValueError("its results do not have the number of episodes in its settings")
+        return Report(document["settings"], document["execution"], results)
+    except KeyError as error:
+        raise ValueError(f"cannot read the report {path}: it lacks {error}") from None
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        raise ValueError(f"cannot read the report {path}: {error}") from None
+
+
+def write_csv(report: Report, path: Destination) -> None:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(_CSV_COLUMNS)
+        for result in report.results:
+            agent = _as_text(result.agent)
+            for start in range(0, result.episodes, _BLOCK):
+                block = result._records[start : start + _BLOCK].tolist()
+                for episode, (score, moves, seconds, outcome) in enumerate(block, start):
+                    cause = _as_text(result.failures.get(episode, ""))
+                    writer.writerow([agent, episode, score, moves, seconds, OUTCOME_NAMES[outcome], cause])
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
+
+
+def _entry(result: Result) -> dict[str, Any]:
+    return {
+        "agent": result.agent,
+        "metric": result.metric,
+        "episodes": result.episodes,
+        "mean": result.mean,
+        "interval": result.interval,
+        "seconds_per_move": result.seconds_per_move,
+        "outcomes": result.outcomes,
+        "failures": [{"episode": key, "cause": cause} for key, cause in sorted(result.failures.items())],
+        "per_episode": result.per_episode,
+    }
+
+
+def _result(entry: dict[str, Any]) -> Result:
+    failures = {failure["episode"]: failure["cause"] for failure in entry["failures"]}
+    return Result(entry["agent"], entry["metric"], from_columns(entry["per_episode"]), failures)
+
+
+def _dump(value: Any, file: TextIO, indent: str = "") -> None:
+    """Indented JSON in which a list of numbers takes one line, and is never held whole as text."""
+    if isinstance(value, np.ndarray):
+        for start in range(0, len(value), _BLOCK):
+            file.write((", " if start else "[") + json.dumps(value[start : start + _BLOCK].tolist())[1:-1])
+        file.write("]")
+    elif value and isinstance(value, dict | list):
+        keyed, inner = isinstance(value, dict), indent + "  "
+        for index, item in enumerate(value):
+            file.write(("," if index else "{" if keyed else "[") + f"\n{inner}")
+            file.write(f"{json.dumps(item)}: " if keyed else "")
+            _dump(value[item] if keyed else item, file, inner)
+        file.write(f"\n{indent}" + ("}" if keyed else "]"))
+    elif isinstance(value, tuple):
+        file.write(json.dumps([_finite(number) for number in value]))
+    else:
+        file.write(json.dumps(_finite(value)))
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN."""
+    return None if isinstance(value, float) and not math.isfinite(value) else value

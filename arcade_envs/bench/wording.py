@@ -1,0 +1,45 @@
+"""How the table and the plot put settings and figures into words."""
+
+import math
+from typing import Any
+
+import gymnasium as gym
+
+from arcade_envs.agent import Setup
+from arcade_envs.bench.statistics import Interval
+
+_ALWAYS_SHOWN = ("rows", "cols", "mines", "first_click", "frameskip")
+
+
+def conditions(settings: dict[str, Any]) -> tuple[str, str]:
+    """Two lines that say what was measured. They name every argument that is not the id's default."""
+    env_id, boards = settings["env_id"], settings["boards"]
+    defaults = Setup.of(env_id).env_kwargs if env_id in gym.registry else {}
+    rules = [
+        f"{key}={value}"
+        for key, value in settings["env_kwargs"].items()
+        if key in _ALWAYS_SHOWN or value != defaults.get(key)
+    ]
+    if boards:
+        rules.insert(0, f"{counted(len(boards), 'given board')} with a safe cell opened")
+    return f"{env_id}, {counted(settings['episodes'], 'episode')}, seed {settings['seed']}", ", ".join(rules)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def figure(value: float, metric: str, sign: str = "") -> str:
+    """A score, or a win rate in percent."""
+    return f"{100 * value:{sign}.2f}" if metric == "win_rate" else f"{value:{sign},.1f}"
+
+
+def span(interval: Interval, metric: str, sign: str = "") -> str:
+    return "n/a" if math.isnan(interval[0]) else " to ".join(figure(end, metric, sign) for end in interval)
+
+
+def duration(seconds: float) -> str:
+    if math.isnan(seconds):
+        return "n/a"
+    unit, scale = ("s", 1.0) if seconds >= 0.9995 else ("ms", 1e3) if seconds >= 0.9995e-3 else ("us", 1e6)
+    return f"{seconds * scale:.3g} {unit}"

@@ -1,0 +1,134 @@
+"""The process in which entrants run, so that whatever they do, the run survives it."""
+
+import contextlib
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+from dataclasses import dataclass
+from typing import IO, Any
+
+import gymnasium as gym
+import numpy as np
+
+from arcade_envs.agent import Policy
+from arcade_envs.bench import sources
+from arcade_envs.bench.clock import START_UP, Clock
+from arcade_envs.bench.entrants import Program, describe
+from arcade_envs.bench.episodes import explain, play
+from arcade_envs.bench.job import Job
+from arcade_envs.bench.records import FaultError
+from arcade_envs.bench.solvers import ProgramPolicy
+from arcade_envs.game import Game
+
+_IDLE_SECONDS = 600  # a cluster's worker outlives a client that was killed, and this process should not
+
+
+@dataclass
+class Seat:
+    """An entrant that is ready to play games of one size."""
+
+    policy: Policy
+    template: Game
+    size: dict[str, int]
+    latest_episode: int = -1
+
+
+class Worker:
+    """The requests that a supervisor can make are the public methods."""
+
+    def __init__(self, job: Job, clock: Clock) -> None:
+        self.job, self.clock = job, clock
+        self.seats: dict[int, Seat] = {}
+        self.new_digests: dict[str, str] = {}
+
+    def inspect(self, entrant: int) -> list[tuple[str, int, int]]:
+        """Load an entrant for every size of board, and list the files near it."""
+        sizes = {tuple(self.job.size(episode).items()) for episode in range(len(self.job.boards) or 1)}
+        for size in sorted(sizes):
+            self._seat(entrant, dict(size))
+        return sources.neighbours(self.job.entrants[entrant])
+
+    def play(self, entrant: int, episodes: list[int]) -> np.ndarray:
+        seat, size = self.seats.get(entrant), self.job.size(episodes[0])
+        # A policy may remember an episode by its number, so one that is played again needs a new policy.
+        if seat is None or seat.size != size or episodes[0] <= seat.latest_episode:
+            seat = self._seat(entrant, size)
+        seat.latest_episode = episodes[-1]
+        try:
+            return play(self.job, seat.template, seat.policy, episodes, self.clock)
+        except FaultError:
+            self._unseat(entrant)
+            raise
+
+    def _seat(self, index: int, size: dict[str, int]) -> Seat:
+        self._unseat(index)
+        job, entrant = self.job, self.job.entrants[index]
+        grace = START_UP if isinstance(entrant, Program) else 0
+        try:
+            with self.clock.loading(grace), sources.noting_reads() as opened:
+                policy = entrant.load(job.agent_setup(size))
+            arguments = {**job.given_kwargs, **size, "obs_type": policy.obs_type}
+            envs: Any = gym.make_vec(job.setup.env_id, **arguments)
+        except (Exception, SystemExit) as error:
+            raise ValueError(f"cannot load {describe(entrant)}: {explain(error)}") from None
+        self.new_digests |= sources.digests(entrant, opened)
+        self.seats[index] = Seat(policy, envs.game, size)
+        return self.seats[index]
+
+    def _unseat(self, entrant: int) -> None:
+        if (seat := self.seats.pop(entrant, None)) and isinstance(seat.policy, ProgramPolicy):
+            seat.policy.close()
+
+
+def main() -> None:
+    incoming, replies = _take_over_standard_streams()
+    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(incoming, requests), daemon=True).start()
+    clock_path, briefing = requests.get()
+    clock = Clock(clock_path, briefing.time_limit)
+    with contextlib.suppress(OSError):  # Windows keeps an open file, until the supervisor removes it
+        os.unlink(clock_path)  # noqa: PTH108
+    clock.excuse_compilation()
+    worker = None
+    with contextlib.suppress(queue.Empty):
+        while True:
+            method, arguments = requests.get(timeout=_IDLE_SECONDS)
+            try:
+                worker = worker or Worker(briefing.unpack(), clock)
+                answer = getattr(worker, method)(*arguments)
+            except FaultError as fault:
+                answer = fault
+            except Exception as error:  # as a plain type, which the supervisor is sure to know
+                answer = ValueError(str(error) if isinstance(error, ValueError) else explain(error))
+            pickle.dump((answer, worker.new_digests if worker else {}), replies)
+            replies.flush()
+            if worker:
+                worker.new_digests = {}
+    _exit()
+
+
+def _take_over_standard_streams() -> tuple[IO[bytes], IO[bytes]]:
+    """Keep the supervisor's pipes private. What an entrant prints goes to standard error."""
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return pipes
+
+
+def _listen(incoming: IO[bytes], requests: queue.SimpleQueue[Any]) -> None:
+    """On a thread of its own, so that the supervisor's death is noticed in the middle of a move too."""
+    try:
+        while True:
+            requests.put(pickle.load(incoming))
+    finally:
+        _exit()
+
+
+def _exit() -> None:
+    if sys.platform != "win32":
+        os.killpg(os.getpid(), signal.SIGKILL)  # this process leads a group, with the programs it started
+    os._exit(0)
