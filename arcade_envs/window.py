@@ -110,6 +110,9 @@ class Window:
     def _answer_desktop(self) -> None:
         if self._window is None:
             return
+        if not pygame.display.get_init():
+            _close_all()
+            return
         for event in pygame.event.get(pygame.WINDOWCLOSE):
             for window in list(_open_windows):
                 if getattr(event, "window", None) is window._window:
@@ -121,10 +124,12 @@ class Window:
 
 def _start_video() -> None:
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or SDL swallows the signal of `kill`
-    pygame.display.init()
+    if not pygame.display.get_init():
+        _close_all()
+        pygame.display.init()
 
 
 def _close_all() -> None:
-    """Someone called pygame.quit(), after which touching an old window would crash the process."""
+    """Someone else shut Pygame's display down, and with it every window. Their handles must not be used."""
     for window in list(_open_windows):
         window.close()

@@ -75,15 +75,13 @@ class MinesweeperController(Controller):
             self._push(self._button_under_mouse())
 
     def advance(self) -> None:
-        hint = self._adviser.hint(self._grid()) if self._wants_hint() else None
-        if self._stale or hint is not self._hint or int(self._seconds()) != self._timer_shown:
-            self._hint = hint
+        if self._stale or self._current_hint() is not self._hint or int(self._seconds()) != self._timer_shown:
             self.env.render()
         else:
             self.display.window.wait(_FPS)
 
     def draw(self) -> pygame.Surface:
-        self._stale, self._timer_shown = False, int(self._seconds())
+        self._stale, self._timer_shown, self._hint = False, int(self._seconds()), self._current_hint()
         scene = Scene.of(self.game)
         scene.timer = self._timer_shown
         pressed = self._pressed_cells(scene.tiles)
@@ -102,12 +100,14 @@ class MinesweeperController(Controller):
     def status(self) -> str:
         if self._verdict:
             return self._verdict
-        if self._hints_on and self._hint is None:
+        if self._hints_on and self._hint is None and tiles.outcome(self.game) == "playing":
             return "Thinking (slow the first time)"
         if self._hint is not None and self._hint.probabilities is None:
             return "Too tangled for exact chances"
         if self._hint is not None:
             return "Chance of a mine, in percent"
+        if self._repeatable:
+            return "A given board sets no best time"
         best = self._record.best
         return "No best time yet" if best is None else f"Best time {best:.2f} s"
 
@@ -115,7 +115,6 @@ class MinesweeperController(Controller):
         self._started: float | None = None
         self._final_seconds = 0.0
         self._verdict = ""  # what the status says once the game is over
-        self._hint = None
         self._assisted = False
         self.env.reset(seed=seed, options={"board": self._board})
 
@@ -132,10 +131,9 @@ class MinesweeperController(Controller):
         action = move * options.cells + row * options.cols + col
         if self._verdict or action >= self.game.num_actions or not self.game.action_masks()[0, action]:
             return
-        self._hint, self._started = None, self._started or time.monotonic()
         seconds = self._seconds()
         _, _, terminated, truncated, info = self.env.step(action)
-        self._stale = True
+        self._stale, self._started = True, self._started or time.monotonic()
         if terminated or truncated:
             self._final_seconds = seconds
             lost = "You hit a mine" if terminated else "Out of moves"
@@ -151,11 +149,10 @@ class MinesweeperController(Controller):
     def _seconds(self) -> float:
         return self._final_seconds if self._verdict or not self._started else time.monotonic() - self._started
 
-    def _grid(self) -> np.ndarray:
-        return self.game.grids[0].reshape(self.game.shape)
-
-    def _wants_hint(self) -> bool:
-        return self._hints_on and not self._verdict
+    def _current_hint(self) -> Hint | None:
+        if not self._hints_on or tiles.outcome(self.game) != "playing":
+            return None
+        return self._adviser.hint(self.game.grids[0].reshape(self.game.shape))
 
     def _pressed_cells(self, shown: np.ndarray) -> np.ndarray:
         """The unmarked hidden cells that the held buttons are over."""

@@ -23,7 +23,7 @@ class FakeTime:
 @pytest.fixture(autouse=True)
 def no_screen(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    pygame.display.quit()
+    pygame.quit()
     pygame.display.init()
 
 

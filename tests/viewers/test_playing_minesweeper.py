@@ -57,7 +57,7 @@ class Player:
 
     def ask_for_hint(self):
         self.send(pygame.KEYDOWN, key=pygame.K_h)
-        self.controller._adviser._thread.join()
+        self.controller._adviser._answer.result()
         self.controller.tick()
 
     def open_every_safe_cell(self):

@@ -171,12 +171,14 @@ def test_a_window_leaves_keys_to_the_users_own_loop():
     assert [event.key for event in pygame.event.get(pygame.KEYDOWN)] == [pygame.K_x]
 
 
-def test_rendering_survives_pygame_quit():
+@pytest.mark.parametrize("shut_down", [pygame.quit, pygame.display.quit])
+def test_rendering_survives_when_other_code_shuts_pygame_down(shut_down):
     window, frames = make("breakout", "human"), make("breakout", "rgb_array", level=77)
-    pygame.quit()
+    shut_down()
     window.step(0)
     assert window.unwrapped.display.window.closed
     assert frames.render().any()
+    assert not make("breakout", "human").unwrapped.display.window.closed
 
 
 def test_a_batch_shares_one_window_that_fits_the_screen(on_screen):
