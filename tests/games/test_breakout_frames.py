@@ -9,7 +9,7 @@ import pytest
 
 import arcade_envs
 
-with (Path(__file__).parent / "data" / "breakout_frames.csv").open() as file:
+with Path(__file__).with_name("breakout_frames.csv").open() as file:
     FRAMES = list(csv.DictReader(file))
 BALL = ("ball_x", "ball_y", "ball_vx", "ball_vy")
 WHOLE = ("paddle_x", "served", "lives", "level", "score")
@@ -22,7 +22,6 @@ def recorded_state(frame, prefix=""):
     return state | {"bricks": np.reshape([int(digit, 16) for digit in frame[prefix + "bricks"]], (6, 8))}
 
 
-@pytest.mark.parametrize("backend", ["numba", "numpy"])
 def test_every_recorded_frame_matches(backend):
     assert len(FRAMES) == 320
     env = gym.make(
