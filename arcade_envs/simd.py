@@ -20,11 +20,11 @@ _VECTOR = ir.VectorType(ir.IntType(8), _LANES)
 
 @inline
 def mark_equal(source: np.ndarray, code: int, target: np.ndarray) -> None:
-    """`target[:len(source)] = source == code`, for contiguous arrays of bytes."""
+    """`target.flat[:len(source)] = source == code`, for contiguous arrays of bytes."""
     size = len(source)
     if size < _LANES:
         for index in range(size):
-            target[index] = source[index] == code
+            target.flat[index] = source[index] == code
         return
     for start in range(0, size - _LANES, _LANES):
         _mark_vector(source, code, target, start)
