@@ -65,6 +65,14 @@ def seed(value: Any) -> int:
     return int(whole_number("seed", value, 0, math.inf)) % 2**64
 
 
+def seeds(given: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """One seed a slot as uint64, and a mask of those that are not `None`."""
+    if len(given) != count:
+        raise ValueError(f"a list of seeds must hold {count}, one an environment, not {len(given)}")
+    values = np.array([0 if value is None else seed(value) for value in given], np.uint64)
+    return values, np.array([value is not None for value in given])
+
+
 def actions(given: Any, count: int, num_actions: int) -> np.ndarray:
     """One action a slot, as a new int64 array. Kernels index with these, and check nothing themselves."""
     given = np.asarray(given)

@@ -142,6 +142,11 @@ class Game(ABC):
         self.observe(out)
         return out.observation, out.info
 
+    def restart(self, which: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """Reset the slots of the mask `which`, and look at those alone."""
+        self.reset(which)
+        return self.select(np.flatnonzero(which)).look()
+
     def select(self: AnyGame, slots: slice | np.ndarray) -> AnyGame:
         """Some of the games: a live view for a slice and a copy for an array, as in NumPy."""
         part = object.__new__(type(self))
@@ -180,7 +185,7 @@ class Game(ABC):
 
     @abstractmethod
     def _restore(self, state: State) -> None:
-        """Check that the `state_fields` agree with each other. Then store them, and what derives from them."""
+        """Check that the `state_fields` agree with each other, then store them and what they imply."""
 
     def _all_state_fields(self) -> dict[str, Field]:
         return {

@@ -65,7 +65,7 @@ class GameVectorEnv(VectorEnv):
         """Start new games in all slots, or in those of `options["reset_mask"]`."""
         which, game_options = self._split_options({} if options is None else options)
         if isinstance(seed, Sequence | np.ndarray):
-            seeds, given = self._seeds_by_slot(seed)
+            seeds, given = checks.seeds(seed, self.num_envs)
             self.game.seed(seeds, which & given)
         elif seed is not None:
             self.game.seed(checks.seed(seed), which)
@@ -122,8 +122,7 @@ class GameVectorEnv(VectorEnv):
         final_obs = np.full(self.num_envs, None)
         final_obs[ended] = np.fromiter(out.observation[ended], object)
         final_info = _only(ended, {key: values.copy() for key, values in out.info.items()})
-        self.game.reset(ended)
-        out.observation[ended], new_info = self.game.select(ended).look()
+        out.observation[ended], new_info = self.game.restart(ended)
         for key, values in new_info.items():
             out.info[key][ended] = values
         return {
@@ -143,15 +142,6 @@ class GameVectorEnv(VectorEnv):
                 f"not {which.dtype} of shape {which.shape}"
             )
         return which, self.game.check_reset_options(others)
-
-    def _seeds_by_slot(self, seeds: Any) -> tuple[np.ndarray, np.ndarray]:
-        """The seeds as uint64, and a mask of those that were not `None`."""
-        if len(seeds) != self.num_envs:
-            raise ValueError(
-                f"a list of seeds must hold {self.num_envs}, one an environment, not {len(seeds)}"
-            )
-        values = np.array([0 if seed is None else checks.seed(seed) for seed in seeds], np.uint64)
-        return values, np.array([seed is not None for seed in seeds])
 
 
 def _only(which: np.ndarray, info: dict[str, np.ndarray]) -> dict[str, Any]:

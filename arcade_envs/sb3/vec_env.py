@@ -1,0 +1,129 @@
+"""A batch of games as a Stable-Baselines3 `VecEnv`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from stable_baselines3.common.vec_env import VecEnv, VecMonitor
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+
+from arcade_envs import checks
+from arcade_envs.vector import GameVectorEnv
+
+Info = dict[str, Any]
+
+
+def make_vec_env(
+    env_id: str, n_envs: int = 1, seed: int | None = None, *, env_kwargs: Mapping[str, Any] | None = None
+) -> VecMonitor:
+    """`n_envs` games in a `GameVecEnv`, monitored. Slot i starts from `seed + i` at the first reset."""
+    venv = GameVecEnv(env_id, n_envs, **(env_kwargs or {}))
+    if seed is not None:
+        venv.seed(checks.seed(seed))
+    return VecMonitor(venv)
+
+
+class GameVecEnv(VecEnv):
+    """Many games, stepped in one call. It behaves as `DummyVecEnv` over single environments."""
+
+    def __init__(self, env_id: str, n_envs: int = 1, **env_kwargs: Any) -> None:
+        batch = gym.make_vec(
+            env_id, n_envs, "vector_entry_point", autoreset_mode=AutoresetMode.DISABLED, **env_kwargs
+        )
+        if not isinstance(batch, GameVectorEnv):
+            raise ValueError(f"{env_id} is not a game of arcade_envs")
+        self.batch, self.spec = batch, batch.spec
+        self._attributes: dict[str, dict[int, Any]] = {}
+        super().__init__(batch.num_envs, batch.single_observation_space, batch.single_action_space)
+        self.metadata = {key: value for key, value in batch.metadata.items() if key != "autoreset_mode"}
+
+    def reset(self) -> np.ndarray:
+        game = self.batch.game
+        with_options = [
+            (part := game.select(slice(slot, slot + 1)), part.check_reset_options(options))
+            for slot, options in enumerate(self._options)
+            if options
+        ]
+        plain = np.array([not options for options in self._options])
+        game.seed(*checks.seeds(self._seeds, self.num_envs))
+        game.reset(plain)
+        for part, options in with_options:
+            part.reset(np.ones(1, bool), **options)
+        self._reset_seeds()
+        self._reset_options()
+        observations, info = game.look()
+        self.reset_infos = _by_slot(info)
+        return observations
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, terminated, truncated, info = self.batch.advance(self._actions)
+        infos = _by_slot({**info, "TimeLimit.truncated": truncated & ~terminated})
+        dones = terminated | truncated
+        if dones.any():
+            last_observations = observations[dones]
+            observations[dones], first_info = self.batch.game.restart(dones)
+            ended = np.flatnonzero(dones).tolist()
+            for slot, last, first in zip(ended, last_observations, _by_slot(first_info), strict=True):
+                infos[slot]["terminal_observation"] = last
+                self.reset_infos[slot] = first
+        return observations, rewards.astype(np.float32), dones, infos
+
+    def close(self) -> None:
+        self.batch.close()
+
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        return list(self.batch.render()) if self.render_mode == "rgb_array" else [None] * self.num_envs
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        own = self._attributes.get(attr_name, {})
+        return [own[slot] if slot in own else self._shared(attr_name) for slot in self._slots(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """Keep a value for `get_attr`. As with `DummyVecEnv`, it does not reach the rules."""
+        self._attributes.setdefault(attr_name, {}).update(dict.fromkeys(self._slots(indices), value))
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        """What a single environment's method would return for each slot, from one call on the batch."""
+        slots = self._slots(indices)
+        if method_name in ("reset", "step", "close"):
+            raise ValueError(f"{method_name} acts on all the games at once: call it on the VecEnv itself")
+        if method_name == "set_state":
+            for slot in slots:
+                self.batch.game.select(slice(slot, slot + 1)).set_state(*args, **kwargs, batched=False)
+            return [None] * len(slots)
+        result = getattr(self.batch, method_name)(*args, **kwargs)
+        if isinstance(result, dict):
+            return [{key: values[slot].copy() for key, values in result.items()} for slot in slots]
+        if isinstance(result, np.ndarray | tuple):
+            return [result[slot] for slot in slots]
+        return [result] * len(slots)
+
+    def env_is_wrapped(self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None) -> list[bool]:
+        return [False] * len(self._slots(indices))
+
+    def _shared(self, name: str) -> Any:
+        of_one_slot = name in ("observation_space", "action_space", "metadata")
+        return getattr(self if of_one_slot else self.batch, name)
+
+    def _slots(self, indices: VecEnvIndices) -> Sequence[int]:
+        every = range(self.num_envs)
+        return every if indices is None else [every[index] for index in self._get_indices(indices)]
+
+
+def _by_slot(info: dict[str, np.ndarray]) -> list[Info]:
+    """Turn a dict of arrays into a dict a slot. Filling them a key at a time is the quickest way."""
+    (first_key, first), *others = (
+        (key, values.tolist() if values.ndim == 1 else values) for key, values in info.items()
+    )
+    infos = [{first_key: value} for value in first]
+    for key, column in others:
+        for slot_info, value in zip(infos, column, strict=True):
+            slot_info[key] = value
+    return infos
