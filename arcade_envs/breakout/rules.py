@@ -69,7 +69,7 @@ def draw(slots: np.ndarray, images: np.ndarray) -> None:
     brick_y, brick_x = np.nonzero(pixels.BRICK_AT >= 0)
     picture[:, brick_y, brick_x] = shades[:, pixels.BRICK_AT[brick_y, brick_x]]
     picture[:, pixels.CEILING_ROW] = pixels.CEILING_SHADE
-    lit = pixels.LIFE_AT < slots["lives"][:, None]
+    lit = slots["lives"][:, None] > pixels.LIFE_AT
     picture[:, pixels.LIFE_TOP : pixels.LIFE_BOTTOM] = np.where(lit, pixels.PADDLE_SHADE, 0)[:, None]
 
     def fill(top: np.ndarray, left: np.ndarray, height: int, width: int, shade: int) -> None:

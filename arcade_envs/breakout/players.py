@@ -1,0 +1,51 @@
+"""Breakout's built-in players, weakest first. They see only the state observation."""
+
+import numpy as np
+
+from arcade_envs.agent import Policy, Setup
+from arcade_envs.breakout import constants as c
+from arcade_envs.breakout import state
+from arcade_envs.breakout.sight import Sight
+
+__all__ = ["aim", "follow", "planner"]
+
+
+def follow(setup: Setup) -> Policy:
+    """Keep the paddle under the ball."""
+    return _Follow(setup)
+
+
+def aim(setup: Setup) -> Policy:
+    """Predict where the ball lands, and meet it with the paddle's edge."""
+    return _Aim(setup)
+
+
+def planner(setup: Setup) -> Policy:
+    """Before each bounce, try the ways of meeting the ball in the simulator."""
+    from arcade_envs.breakout.planner import Planner  # compiled, which the other two need not wait for
+
+    return Planner(setup)
+
+
+class _Follow:
+    obs_type = "state"
+
+    def __init__(self, setup: Setup) -> None:
+        self.stride = c.PADDLE_SPEED * setup.env_kwargs["frameskip"]
+
+    def __call__(self, observations: np.ndarray, episodes: np.ndarray) -> np.ndarray:
+        seen = Sight.of(observations)
+        gap = self.target(seen) - seen.paddle_x
+        move = np.where(abs(gap) <= self.stride / 2, c.NOOP, np.where(gap > 0, c.RIGHT, c.LEFT))
+        return np.where(observations[:, state.SERVED] > 0, move, c.FIRE)
+
+    def target(self, seen: Sight) -> np.ndarray:
+        return seen.ball_x
+
+
+class _Aim(_Follow):
+    def target(self, seen: Sight) -> np.ndarray:
+        # Leave room for both errors: the paddle's half a stride, and the prediction's.
+        edge = max(c.CATCH_REACH - self.stride / 2 - c.RADIUS, 0)
+        landing = seen.landing_x()
+        return np.where(seen.ball_vy > 0, landing + edge * np.sign(c.PADDLE_START - landing), c.PADDLE_START)
