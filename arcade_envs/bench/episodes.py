@@ -88,9 +88,13 @@ def _ask(
 
 def explain(error: BaseException) -> str:
     """The error, and the last line of the user's own code that it passed."""
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users(frame.filename)]
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {error}".removesuffix(": ") + place
+    stack = traceback.extract_tb(error.__traceback__)
+    frames = [frame for frame in stack if is_users(frame.filename) and not frame.filename.endswith(".pyx")]
+    text = f"{type(error).__name__}: {error}".removesuffix(": ")
+    if not frames:
+        return text
+    file, line, function, _ = frames[-1]
+    return f"{text} ({function if file.startswith('<') else Path(file).name}, line {line})"
 
 
 def _outcomes(out: Output, ended: np.ndarray, grids_before: np.ndarray | None) -> np.ndarray:

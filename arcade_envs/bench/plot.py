@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ with needs_extra("plot", "a plot"):
 _FORMATS = ("png", "pdf", "svg")
 _MAX_DIFFERENCES = 10
 _COLOUR = "#185fa5"
-_STYLE = {
+_STYLE: Any = {
     "text.parse_math": False,  # a name with dollar signs is a name
     "text.usetex": False,
     "axes.formatter.use_mathtext": False,

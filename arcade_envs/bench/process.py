@@ -15,7 +15,7 @@ import threading
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import cloudpickle
+import cloudpickle  # type: ignore[import-untyped]
 
 from arcade_envs.bench.clock import SHARED_BYTES, Clock
 from arcade_envs.bench.job import Job

@@ -45,7 +45,8 @@ class Result:
         scores = self._records["score"]
         if self.metric == "win_rate":
             return statistics.rate_interval(int(scores.sum()), len(scores))
-        return statistics.mean_interval(scores)
+        low, high = statistics.mean_interval(scores)
+        return 0.0 if low < 0 else low, high  # no score is negative
 
     @property
     def seconds_per_move(self) -> float:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import platform
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Any
 
@@ -13,15 +13,16 @@ import numpy as np
 from arcade_envs import checks
 from arcade_envs.bench.boards import BoardSource, collect_boards
 from arcade_envs.bench.checkpoint import Checkpoint
-from arcade_envs.bench.entrants import Entrant
+from arcade_envs.bench.entrants import Entrant, describe
 from arcade_envs.bench.job import Job
 from arcade_envs.bench.local import LocalCores
 from arcade_envs.bench.pool import Digests, Pool
 from arcade_envs.bench.process import Briefing
 from arcade_envs.bench.progress import Bars
-from arcade_envs.bench.records import RECORD, Outcome, Played
+from arcade_envs.bench.records import Played
 from arcade_envs.bench.report import Report, Result
 from arcade_envs.bench.settings import make_job, names_of, settings_of
+from arcade_envs.bench.tally import Tally
 
 if TYPE_CHECKING:
     from arcade_envs.bench.cluster import Cluster
@@ -72,18 +73,7 @@ def bench(
             checkpoint.remove()
         _resume(checkpoint, tally, bars)
         workers = machines.workers
-        results = stack.enter_context(
-            closing(machines.play(job.chunks(tally.waiting(), batch_size, workers)))
-        )
-        try:
-            for played, digests in results:
-                tally.check_unchanged(digests)
-                checkpoint.append(played)
-                tally.add(played)
-                bars.advance(played)
-        except KeyboardInterrupt:
-            bars.note(f"Interrupted with {tally}. The same command resumes.")
-            raise
+        _collect(machines.play(job.chunks(tally.waiting(), batch_size, workers)), checkpoint, tally, bars)
     checkpoint.remove()
 
     execution = {
@@ -95,42 +85,18 @@ def bench(
         "numpy": np.__version__,
     }
     metric = "win_rate" if job.is_minesweeper else "score"
-    each = zip(names, tally.records, tally.causes, strict=True)
-    return Report(settings, execution, [Result(name, metric, *episodes) for name, *episodes in each])
-
-
-class Tally:
-    """The episodes played so far, and the versions of the files that played them."""
-
-    def __init__(self, job: Job) -> None:
-        self.records = np.zeros((len(job.entrants), job.episodes), RECORD)
-        self.causes: list[dict[int, str]] = [{} for _ in job.entrants]
-        self.digests: dict[str, str] = {}
-
-    def add(self, played: Played) -> None:
-        self.records[played.entrant, played.episodes] = played.records
-        self.causes[played.entrant].update(played.causes)
-
-    def check_unchanged(self, digests: Digests) -> None:
-        for file, digest in sorted(digests):
-            if self.digests.setdefault(file, digest) != digest:
-                raise ValueError(f"{file} changed during the run, or is not the same on every worker")
-
-    def done(self) -> list[int]:
-        return np.count_nonzero(self.records["outcome"], axis=1).tolist()
-
-    def waiting(self) -> list[np.ndarray]:
-        return [np.flatnonzero(outcomes == Outcome.UNPLAYED) for outcomes in self.records["outcome"]]
-
-    def __str__(self) -> str:
-        return f"{sum(self.done()):,} of {self.records.size:,} episodes saved"
+    results = [Result(name, metric, tally.records[i], tally.causes[i]) for i, name in enumerate(names)]
+    return Report(settings, execution, results)
 
 
 def _fingerprint(job: Job, settings: dict[str, Any], pool: Pool, tally: Tally) -> str:
     """A hash of all that decides the results. It loads every entrant, so a broken one ends the run now."""
     nearby = []
-    for entrant in range(len(job.entrants)):
-        files, digests = pool.inspect(entrant)
+    for index, entrant in enumerate(job.entrants):
+        try:
+            files, digests = pool.inspect(index)
+        except ChildProcessError as error:
+            raise ValueError(f"cannot load {describe(entrant)}: {error}") from None
         nearby.append(files)
         tally.check_unchanged(digests)
     digest = hashlib.sha256(json.dumps([settings, tally.digests, nearby], sort_keys=True).encode())
@@ -154,3 +120,19 @@ def _resume(checkpoint: Checkpoint, tally: Tally, bars: Bars) -> None:
     if any(done := tally.done()):
         bars.start_from(done)
         bars.note(f"Resuming with {tally}.")
+
+
+def _collect(
+    finished: Generator[tuple[Played, Digests], None, None], checkpoint: Checkpoint, tally: Tally, bars: Bars
+) -> None:
+    try:
+        for played, digests in finished:
+            tally.check_unchanged(digests)
+            checkpoint.append(played)
+            tally.add(played)
+            bars.advance(played)
+    except KeyboardInterrupt:
+        bars.note(f"Interrupted with {tally}. The same command resumes.")
+        raise
+    finally:
+        finished.close()

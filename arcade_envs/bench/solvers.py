@@ -111,7 +111,8 @@ class ProgramPolicy(CellPolicy):
     def _why_it_ended(self) -> str:
         status = self.process.wait()
         self.listener.join(1)
-        return f"the program ended with status {status}. {self.last_complaint}"
+        reason = self.last_complaint or "it must keep answering until its input ends"
+        return f"the program ended with status {status}: {reason}"
 
     def _pass_on_stderr(self) -> None:
         while line := self.process.stderr.readline(_MAX_LINE).decode(errors="replace"):

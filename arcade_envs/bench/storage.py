@@ -9,7 +9,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from arcade_envs.bench.output import replacing
-from arcade_envs.bench.records import OUTCOME_NAMES, from_columns
+from arcade_envs.bench.records import from_columns
 from arcade_envs.bench.report import Destination, Report, Result
 
 FORMAT = "arcade-envs-report"
@@ -56,12 +56,9 @@ def write_csv(report: Report, path: Destination) -> None:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(_CSV_COLUMNS)
         for result in report.results:
-            agent = _as_text(result.agent)
-            for start in range(0, result.episodes, _BLOCK):
-                block = result._records[start : start + _BLOCK].tolist()
-                for episode, (score, moves, seconds, outcome) in enumerate(block, start):
-                    cause = _as_text(result.failures.get(episode, ""))
-                    writer.writerow([agent, episode, score, moves, seconds, OUTCOME_NAMES[outcome], cause])
+            agent, columns = _as_text(result.agent), result.per_episode.values()
+            for episode, figures in enumerate(zip(*columns, strict=True)):
+                writer.writerow([agent, episode, *figures, _as_text(result.failures.get(episode, ""))])
 
 
 def _as_text(cell: str) -> str:

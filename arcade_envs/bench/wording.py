@@ -8,7 +8,7 @@ import gymnasium as gym
 from arcade_envs.agent import Setup
 from arcade_envs.bench.statistics import Interval
 
-_ALWAYS_SHOWN = ("rows", "cols", "mines", "first_click", "frameskip")
+_ALWAYS_SHOWN = ("rows", "cols", "mines", "first_click", "frameskip", "max_frames")
 
 
 def conditions(settings: dict[str, Any]) -> tuple[str, str]:

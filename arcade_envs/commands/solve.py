@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from arcade_envs.bench.output import check_writable, replacing
+from arcade_envs.bench.wording import counted
 from arcade_envs.minesweeper import best_move, mine_probabilities, read_position
 from arcade_envs.minesweeper.codes import FIRST_CLICKS, HIDDEN
 
@@ -41,13 +42,14 @@ def run(arguments: argparse.Namespace) -> None:
     except ValueError as error:
         raise ValueError(f"{arguments.file}: {error}") from None
 
-    print(f"{len(grid)} rows, {grid.shape[1]} columns, {mines} mines. Rows and columns count from 0.")
+    size = ", ".join(map(counted, (*grid.shape, mines), ("row", "column", "mine")))
+    print(f"{size}. Rows and columns count from 0.")
     print(
         "Hidden cells show their chance of a mine: 'safe', a percentage or '*'. Open cells show a number.\n"
     )
     print(_chart(grid, chances, best))
     print(f"\nCertainly safe: {(chances[hidden] == 0).sum()}. Certain mines: {(chances == 1).sum()}.")
-    print(_advice(best, chances, hidden.all() and arguments.first_click != "any"))
+    print(_advice(best, chances, bool(hidden.all()) and arguments.first_click != "any"))
     if arguments.draw:
         _draw(arguments.draw, grid, mines, chances, best)
 
@@ -85,10 +87,10 @@ def _advice(best: tuple[int, int] | None, chances: np.ndarray, promised_safe: bo
 def _draw(
     path: Path, grid: np.ndarray, mines: int, chances: np.ndarray, best: tuple[int, int] | None
 ) -> None:
-    from arcade_envs.minesweeper.viewer import draw_position  # first, since it silences Pygame's greeting
-
-    frame = draw_position(grid, mines, chances, best)
     import pygame
 
+    from arcade_envs.minesweeper.viewer import draw_position
+
+    frame = draw_position(grid, mines, chances, best)
     with replacing(path) as draft:
         pygame.image.save(pygame.surfarray.make_surface(frame.swapaxes(0, 1)), draft)

@@ -1,7 +1,7 @@
 """From the name of an agent to a policy."""
 
 import importlib
-from types import ModuleType
+import inspect
 
 import gymnasium as gym
 
@@ -31,17 +31,23 @@ def checked_policy(policy: Policy, name: str) -> Policy:
 
 
 def _built_in(name: str, env_id: str) -> Factory:
-    if name == "random":
+    if name == "random":  # which needs no Numba, unlike a game's own players
         return play_at_random
     players = _players_of(env_id)
-    if name not in players.__all__:
+    if name not in players:
         raise ValueError(
-            f"unknown agent {name!r}; allowed for {env_id}: {', '.join(['random', *players.__all__])}, "
+            f"unknown agent {name!r}; allowed for {env_id}: {', '.join(['random', *players])}, "
             "a Stable-Baselines3 .zip, module:name or file.py:name"
         )
-    return getattr(players, name)
+    return players[name]
 
 
-def _players_of(env_id: str) -> ModuleType:
+def _players_of(env_id: str) -> dict[str, Factory]:
     game_package = str(gym.spec(env_id).entry_point).rpartition(".")[0]
-    return importlib.import_module(f"{game_package}.players")
+    module = importlib.import_module(f"{game_package}.players")
+    names = getattr(module, "__all__", None) or [
+        name
+        for name, function in inspect.getmembers(module, inspect.isfunction)
+        if function.__module__ == module.__name__ and not name.startswith("_")
+    ]
+    return {name: getattr(module, name) for name in names}

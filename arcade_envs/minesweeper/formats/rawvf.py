@@ -9,11 +9,12 @@ from arcade_envs.minesweeper.formats.text import Line, check_size, read_counted_
 
 _ALPHABET = {"0": 0, ".": 0, "*": 1}
 _SIZE_FIELD = re.compile(r"(width|height|mines)\s*:\s*(.*)", re.IGNORECASE)
+_BODY = re.compile(r"board:|events:|\**0[0*]*", re.IGNORECASE)  # without any, the fields are a grid's title
 
 
 def recognises(lines: list[Line]) -> bool:
     names = {field[1].lower() for line in lines if (field := _SIZE_FIELD.match(line.text))}
-    return bool(names - {"mines"})
+    return bool(names - {"mines"}) and any(_BODY.fullmatch(line.cells) for line in lines)
 
 
 def parse(lines: list[Line]) -> np.ndarray:

@@ -1,0 +1,134 @@
+"""An entrant that fails loses that episode, and nothing else."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from arcade_envs.bench import Agent, Program, Solver, bench
+
+RULES = {"rows": 4, "cols": 4, "mines": 2}
+
+
+def run(entrants, episodes, **arguments):
+    return bench("minesweeper", entrants, episodes=episodes, env_kwargs=RULES, workers=1, **arguments).results
+
+
+def agent_with(mishaps):
+    """It has a memory, so that it plays differently if an episode is replayed on a used policy."""
+
+    def load(setup):
+        moves = {}
+
+        def policy(grids, episodes):
+            actions = []
+            for grid, episode in zip(grids, episodes.tolist(), strict=True):
+                moves[episode] = moves.get(episode, 0) + 1
+                hidden = np.flatnonzero(grid == 9)
+                answer = mishaps[episode]() if episode in mishaps else None
+                actions.append(hidden[5 * moves[episode] % len(hidden)] if answer is None else answer)
+            return actions
+
+        policy.obs_type = "grid"
+        return policy
+
+    return Agent(load)
+
+
+def test_a_failure_in_a_batch_costs_only_its_own_episode():
+    mishaps = {1: lambda: 1 / 0, 4: lambda: 99, 6: lambda: 0.5, 9: sys.exit}
+    sound, faulty = run([agent_with({}), agent_with(mishaps)], 40)
+    others = [episode for episode in range(40) if episode not in mishaps]
+    for name in ("score", "moves", "outcome"):
+        assert np.array_equal(faulty.per_episode[name][others], sound.per_episode[name][others])
+    assert faulty.per_episode["outcome"][[1, 4, 6, 9]].tolist() == [
+        "crashed",
+        "nonsense",
+        "nonsense",
+        "crashed",
+    ]
+    assert not faulty.per_episode["score"][list(mishaps)].any()
+    assert faulty.failures[1].startswith("ZeroDivisionError: division by zero (")
+    assert "from 0 to 15" in faulty.failures[4]
+
+
+def test_a_stall_and_a_hard_crash_end_only_their_process():
+    mishaps = {0: lambda: time.sleep(600), 2: lambda: os._exit(3)}
+    (result,) = run(agent_with(mishaps), 4, time_limit=1.5, batch_size=1)
+    assert result.failures == {0: "no move within 1.5 s", 2: "the worker process exited with status 3"}
+    assert result.outcomes["stalled"] == result.outcomes["crashed"] == 1
+
+
+def test_a_worker_that_is_killed_once_costs_nothing():
+    def die_once():
+        if not Path("died").exists():
+            Path("died").touch()
+            os.kill(os.getpid(), 9)
+
+    sound, killed = run([agent_with({}), agent_with({3: die_once})], 6, batch_size=1)
+    assert Path("died").exists()
+    assert not killed.failures
+    assert np.array_equal(killed.per_episode["moves"], sound.per_episode["moves"])
+
+
+def test_loading_importing_and_compiling_are_off_the_clock(write):
+    write("heavy.py", "import time; time.sleep(1.5)")
+    write(
+        "slow_start.py",
+        """
+        import time
+        import numba.extending
+
+        time.sleep(1.5)
+
+        def zero(): ...
+
+        @numba.extending.overload(zero)
+        def compile_slowly():
+            time.sleep(1.5)
+            return lambda: 0
+
+        compiled = numba.njit(lambda: zero())
+
+        def choose(grid, mines):
+            import heavy
+            if (grid != 9).any():
+                compiled()
+            return divmod(grid.ravel().tolist().index(9), 4)
+        """,
+    )
+    (result,) = run(Solver("slow_start.py:choose"), 3, time_limit=1)
+    assert result.per_episode["moves"].max() > 1
+    assert not result.failures
+
+
+def test_nonsense_and_crashes_of_solvers_and_programs_show_their_cause():
+    def program(source):
+        return Program([sys.executable, "-Suc", source])
+
+    expected = [
+        (Solver(lambda grid, mines: None), "expected two whole numbers (row, col), not None"),
+        (Solver(lambda grid, mines: (0.0, 1)), "not (0.0, 1)"),
+        (Solver(lambda grid, mines: (-1, 0)), "(-1, 0) is off the 4 x 4 board"),
+        (Solver(lambda grid, mines: (1, 1)), "(1, 1) is already open"),
+        (program("print('hello'); input()"), "expected 'ROW COL', not 'hello'"),
+        (program("while True: print(end='7' * 5000)"), "expected 'ROW COL', not '777"),
+        (program("raise SystemExit('out of ideas')"), "ended with status 1: out of ideas"),
+    ]
+    for result, (_, cause) in zip(run([entrant for entrant, _ in expected], 2), expected, strict=True):
+        assert result.mean == 0
+        assert [cause in text for text in result.failures.values()] == [True, True]
+
+
+def test_a_silent_program_is_ended():
+    psutil = pytest.importorskip("psutil")
+    source = "import os, time; open('pid', 'w').write(str(os.getpid())); time.sleep(600)"
+    (result,) = run(Program([sys.executable, "-Sc", source]), 1, time_limit=0.1)
+    assert result.outcomes["stalled"] == 1
+    try:
+        assert psutil.Process(int(Path("pid").read_text())).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        assert not psutil.pid_exists(int(Path("pid").read_text()))

@@ -1,0 +1,179 @@
+"""Which games are played and how they are counted, against plain loops over `gym.make`."""
+
+import shutil
+import subprocess
+import sys
+import tracemalloc
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from arcade_envs import ENV_IDS
+from arcade_envs.bench import Agent, Program, Solver, bench, episode_seed
+from arcade_envs.minesweeper import mine_probabilities
+
+SMALL = {"rows": 4, "cols": 5, "mines": 3}
+
+
+def first_hidden(grid, mines):
+    return np.argwhere(grid == 9)[0]
+
+
+def games(result):
+    columns = result.per_episode
+    return list(zip(columns["score"], columns["moves"], columns["outcome"], strict=True))
+
+
+def test_each_kind_of_entrant_plays_the_games_of_a_plain_loop(write):
+    write(
+        "first.py",
+        """
+        import sys
+
+        def choose(grid, mines):
+            print("chatter does no harm")
+            return divmod(grid.ravel().tolist().index(9), grid.shape[1])
+
+        def load(setup):
+            def policy(planes, episodes):
+                return planes[:, 9].reshape(len(episodes), -1).argmax(axis=1)
+            policy.obs_type = "planes"
+            return policy
+
+        if __name__ == "__main__":
+            for heading in sys.stdin:
+                assert heading.split()[:4] == ["4", "5", "3", "safe"]
+                cells = "".join(next(sys.stdin).strip() for _ in range(4))
+                print(*divmod(cells.index("H"), 5), flush=True)
+        """,
+    )
+    env, expected = gym.make(ENV_IDS["minesweeper"], obs_type="grid", **SMALL), []
+    for episode in range(60):
+        grid, _ = env.reset(seed=episode_seed(7, episode))
+        moves, over = 0, False
+        while not over:
+            before, moves = grid, moves + 1
+            grid, _, over, _, info = env.step(np.argmax(grid == 9))
+        had_safe_cell = mine_probabilities(before, 3)[before == 9].min() == 0
+        outcome = "won" if info["is_success"] else "blunder" if had_safe_cell else "forced_guess"
+        expected.append((info["is_success"], moves, outcome))
+    assert {outcome for *_, outcome in expected} == {"won", "blunder", "forced_guess"}
+
+    entrants = ["first:load", Solver("first.py:choose"), Program([sys.executable, "first.py"])]
+    report = bench("minesweeper", entrants, episodes=60, seed=7, env_kwargs=SMALL, grade=True, workers=1)
+    assert [games(result) for result in report.results] == [expected] * 3
+    assert report.results[0].mean == np.mean([won for won, *_ in expected])
+    assert [difference.mean for difference in report.differences] == [0, 0, 0]
+
+
+def test_breakout_scores_are_those_of_a_plain_loop():
+    def hold_right(setup):
+        def policy(observations, episodes):
+            return np.full(len(episodes), 2)
+
+        policy.obs_type = "pixels"
+        return policy
+
+    env, expected = gym.make(ENV_IDS["breakout"], max_episode_steps=250), []
+    for episode in range(9):
+        env.reset(seed=episode_seed(0, episode))
+        rewards, lost, cut = [], False, False
+        while not (lost or cut):
+            _, reward, lost, cut, _ = env.step(2)
+            rewards.append(reward)
+        expected.append((sum(rewards), len(rewards), "lost" if lost else "truncated"))
+    report = bench(
+        "breakout", Agent(hold_right), episodes=9, env_kwargs={"max_episode_steps": 250}, workers=1
+    )
+    assert games(report.results[0]) == expected
+    assert report.settings["env_kwargs"]["max_episode_steps"] == 250
+
+
+@pytest.mark.parametrize("env", ["minesweeper", "breakout"])
+def test_results_depend_on_neither_batches_nor_workers_nor_the_number_of_episodes(env):
+    def guess(grid, mines):
+        return np.random.permutation(np.argwhere(grid == 9))[0]  # noqa: NPY002
+
+    entrants = ["random", Solver(guess), "safest"] if env == "minesweeper" else ["random", "follow"]
+    rules = SMALL if env == "minesweeper" else {"max_frames": 1500}
+    whole = bench(env, entrants, episodes=40, env_kwargs=rules, workers=1)
+    parts = bench(env, entrants, episodes=23, env_kwargs=rules, workers=2, batch_size=3)
+    for long, short in zip(whole.results, parts.results, strict=True):
+        assert games(long)[:23] == games(short)
+        assert len(set(games(short))) > 2
+
+
+def test_neighbouring_seeds_share_no_game_and_entrants_learn_none():
+    seeds = {episode_seed(seed, episode) for seed in range(3) for episode in range(300)}
+    assert len(seeds) == 900
+
+    def tell(setup):
+        raise RuntimeError(setup.seed)
+
+    with pytest.raises(ValueError, match="cannot load tell: RuntimeError") as caught:
+        bench("minesweeper", Agent(tell), seed=1)
+    assert int(str(caught.value).split()[4]) not in {1, *seeds}
+
+
+def test_given_boards_start_from_the_same_safe_cell(write):
+    write("boards/a.txt", "*...\n*...\n*..*\n....\n*.*.\n")  # every zero is in one area, top right
+    write("boards/b.txt", "*.*\n...\n*.*\n")  # no zero
+    write("boards/c.txt", ".\n")
+    write("boards/notes.md", "not a board")
+
+    def show(grid, mines):
+        raise RuntimeError(mines, np.argwhere(grid != 9).tolist())
+
+    entrants = [Solver(show), Solver(show), "random"]
+    first, second, random = bench("minesweeper", entrants, boards="boards", episodes=12, workers=1).results
+    assert (first.agent, second.agent) == ("show", "show (2)")
+    assert first.failures == second.failures
+    assert "(6, [[0, 1], [0, 2], [0, 3], [1, 1], [1, 2], [1, 3]])" in first.failures[0]
+    assert all(first.failures[episode].count("[") == 2 for episode in (1, 4, 7, 10))  # one open cell
+    assert games(first)[2::3] == games(random)[2::3] == [(1, 0, "won")] * 4
+
+
+def test_memory_grows_only_by_the_results():
+    def peak(episodes):
+        tracemalloc.start()
+        bench("minesweeper", "random", episodes=episodes, env_kwargs=SMALL, workers=1)
+        try:
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    small = peak(5000)
+    assert (peak(50_000) - small) / 45_000 < 50  # a record takes 25 bytes, and a waiting episode 8
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_the_c_example_beats_blind_play():
+    subprocess.run(["cc", "-o", "solver", Path(__file__).parents[2] / "examples/solver.c"], check=True)
+    report = bench("minesweeper", [Program("./solver"), Solver(first_hidden)], episodes=60, workers=1)
+    assert not report.results[0].failures
+    assert report.differences[0].interval[0] > 0.3
+
+
+@pytest.mark.parametrize(
+    ("env", "entrants", "arguments", "complaint"),
+    [
+        ("chess", "random", {}, "unknown environment"),
+        ("expert", [], {}, "no entrant"),
+        ("expert", [first_hidden], {}, "an entrant must be"),
+        ("expert", "random", {"episodes": 0}, "episodes must be"),
+        ("expert", "random", {"seed": -1}, "seed must be"),
+        ("expert", "random", {"workers": 0}, "workers must be"),
+        ("expert", "random", {"time_limit": float("nan")}, "time_limit must be"),
+        ("expert", "random", {"env_kwargs": {"mines": 480}}, "mines on a 16 x 30 board"),
+        ("expert", "random", {"boards": np.eye(3), "env_kwargs": {"rows": 30}}, "rows cannot be set"),
+        ("expert", "random", {"boards": np.ones((2, 2))}, "no safe cell"),
+        ("expert", Program("./absent"), {}, "no executable program './absent'"),
+        ("breakout", "random", {"grade": True}, "Minesweeper only"),
+        ("breakout", Solver(first_hidden), {}, "Minesweeper only"),
+    ],
+)
+def test_bad_arguments_are_refused(env, entrants, arguments, complaint):
+    with pytest.raises((ValueError, TypeError), match=complaint):
+        bench(env, entrants, **arguments)

@@ -1,0 +1,104 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from arcade_envs import ENV_IDS
+from arcade_envs.agent import Setup
+from arcade_envs.loading import load_agent
+
+MINESWEEPER, BREAKOUT = ENV_IDS["minesweeper"], ENV_IDS["breakout"]
+SMALL = {"rows": 4, "cols": 5, "mines": 3}
+FACTORY = """
+    from dataclasses import dataclass
+    from beside import ACTION
+
+    @dataclass
+    class Constant:
+        setup: "object"
+        obs_type = "state"
+
+        def __call__(self, observations, episodes):
+            return [ACTION] * len(episodes)
+
+    def no_policy(setup): ...
+"""
+
+
+def test_random_picks_evenly_among_hidden_cells():
+    grids = np.tile(np.array([[9, 1, 9], [10, 9, 0]], np.int8), (3000, 1, 1))
+    actions = load_agent("random", Setup.of(MINESWEEPER, rows=2, cols=3, mines=1))(grids, np.arange(3000))
+    assert np.bincount(actions, minlength=6) == pytest.approx([1000, 0, 1000, 0, 1000, 0], rel=0.1)
+
+
+def test_random_depends_on_its_seed_the_episode_and_the_step_alone():
+    together, alone, other = (load_agent("random", Setup.of(BREAKOUT, seed)) for seed in (0, 0, 1))
+    states, episodes = np.zeros((3, 59), np.float32), np.array([5, 0, 2**40])
+    actions = np.array([together(states, episodes) for _ in range(30)])
+    for row in range(3):
+        assert [alone(states[:1], episodes[row : row + 1])[0] for _ in range(30)] == actions[:, row].tolist()
+        assert set(actions[:, row]) == {0, 1, 2, 3}
+    assert not np.array_equal(actions, [other(states, episodes) for _ in range(30)])
+
+
+def test_a_file_finds_its_neighbours_and_is_read_anew_when_edited(write):
+    write("my agents/beside.py", "ACTION = 2")
+    for source, action in ((FACTORY, 2), (FACTORY.replace("[ACTION]", "[3]"), 3)):
+        write("my agents/random.py", source)
+        assert load_agent("my agents/random.py:Constant", Setup.of(BREAKOUT))(None, [0]) == [action]
+
+
+@pytest.mark.parametrize(
+    ("name", "complaint"),
+    [
+        ("follow", "unknown agent 'follow'; allowed for .*: random, safest, solver, a Stable"),
+        ("absent.py:load", "no file absent.py"),
+        ("absent.part:load", "No module named 'absent'"),
+        ("factory.py:load", "defines no 'load'"),
+        ("factory.py:", "expected file.py:name"),
+        ("factory.py:ACTION", "must be a function or a class"),
+        ("factory.py:no_policy", "must return a policy"),
+    ],
+)
+def test_a_bad_name_is_explained(write, name, complaint):
+    write("beside.py", "ACTION = 2")
+    write("factory.py", FACTORY)
+    with pytest.raises((ValueError, TypeError, OSError, ModuleNotFoundError), match=complaint):
+        load_agent(name, Setup.of(MINESWEEPER))
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "env_id", "obs_type", "rules"),
+    [
+        ("PPO", BREAKOUT, "state", {}),
+        ("A2C", BREAKOUT, "pixels", {}),
+        ("DQN", MINESWEEPER, "grid", SMALL),
+        ("MaskablePPO", MINESWEEPER, "planes", SMALL),
+        ("MaskablePPO", MINESWEEPER, "planes", {**SMALL, "moves": "all"}),
+    ],
+)
+def test_a_saved_model_acts_as_its_own_predict_does(algorithm, env_id, obs_type, rules):
+    masked = algorithm == "MaskablePPO"
+    library = pytest.importorskip("sb3_contrib" if masked else "stable_baselines3")
+    env = gym.make(env_id, obs_type=obs_type, **rules)
+    extras = {"buffer_size": 10} if algorithm == "DQN" else {}
+    model = getattr(library, algorithm)(
+        "CnnPolicy" if obs_type == "pixels" else "MlpPolicy", env, seed=0, **extras
+    )
+    model.save("model.zip")
+
+    env.action_space.seed(0)
+    observation, info = env.reset(seed=0)
+    observations, expected = [], []
+    for _ in range(60):
+        masks = {"action_masks": info["action_mask"]} if masked else {}
+        observations.append(observation)
+        expected.append(model.predict(observation, deterministic=True, **masks)[0])
+        observation, _, over, cut, info = env.step(env.action_space.sample(info.get("action_mask")))
+        if over or cut:
+            observation, info = env.reset()
+
+    policy = load_agent("model.zip", Setup.of(env_id, **rules))
+    assert policy.obs_type == obs_type
+    assert np.array_equal(policy(np.array(observations), np.arange(60)), expected)
+    with pytest.raises(ValueError, match="takes observations of shape"):
+        load_agent("model.zip", Setup.of(ENV_IDS["expert"]))
