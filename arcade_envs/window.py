@@ -14,6 +14,9 @@ _INVISIBLE_DRIVERS = ("dummy", "offscreen", "evdev")
 _DESKTOP_MARGINS = (16, 96)  # for the window's frame and a task bar
 _LONGEST_NAP = 0.02
 _MOSAIC_GAP = 4
+_SDL_WINDOW_EVENT = (
+    0x200  # the desktop's events wait under this type, where asking for WINDOWCLOSE misses them
+)
 
 _open_windows: "weakref.WeakSet[Window]" = weakref.WeakSet()
 
@@ -102,7 +105,10 @@ class Window:
 
     def _open(self, size: tuple[int, int]) -> pygame.Window:
         shrink = min(1, *(room / length for room, length in zip(room_on_screen(), size, strict=True)))
-        self._window = pygame.Window(self.title, [max(1, round(length * shrink)) for length in size])
+        fitted = [max(1, round(length * shrink)) for length in size]
+        self._window = pygame.Window(self.title, fitted, hidden=True)
+        self._window.get_surface()  # SDL may build the window anew for this, which would flicker
+        self._window.show()
         _open_windows.add(self)
         pygame.register_quit(_close_all)
         return self._window
@@ -113,7 +119,10 @@ class Window:
         if not pygame.display.get_init():
             _close_all()
             return
-        for event in pygame.event.get(pygame.WINDOWCLOSE):
+        for event in pygame.event.get([pygame.WINDOWCLOSE, _SDL_WINDOW_EVENT]):
+            if event.type != pygame.WINDOWCLOSE:
+                pygame.event.post(event)
+                continue
             for window in list(_open_windows):
                 if getattr(event, "window", None) is window._window:
                     window.close()

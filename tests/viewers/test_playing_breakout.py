@@ -72,6 +72,14 @@ def test_a_pause_stops_the_game(game, on_screen):
     assert not shows(on_screen(game.env), (250, 199, 117))
 
 
+def test_leaving_the_window_pauses_a_rally(game):
+    tap(pygame.K_SPACE)
+    after(game, 2)
+    game.display.window._window.hide()
+    game.env.render()  # the window looks at the event first, and must pass it on
+    assert after(game, 3)["frames"] == 2
+
+
 def test_game_over_saves_the_score_and_r_restarts(game, on_screen, best_file):
     edit(game, lives=1, score=770, served=True, ball_y=585.0, ball_vy=5.0)
     assert after(game, 3)["lives"] == 0

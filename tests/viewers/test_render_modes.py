@@ -1,5 +1,7 @@
 import copy
+import ctypes
 import pickle
+import struct
 import subprocess
 import sys
 
@@ -143,9 +145,17 @@ def test_a_copy_opens_its_own_window_and_outlives_the_original(game, duplicate, 
     assert not np.array_equal(stepped, fresh)
 
 
+def click_on_close(env):
+    """As the desktop does it. Pygame queues the events of its own `post` differently."""
+    window_event, close = 0x200, 14
+    event = struct.pack("IIIB", window_event, 0, env.unwrapped.display.window._window.id, close)
+    ctypes.CDLL(pygame.base.__file__).SDL_PushEvent(ctypes.create_string_buffer(event, 56))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="finds SDL through the libraries that Pygame links")
 def test_closing_one_window_leaves_its_game_and_other_windows_running(clock, on_screen):
     closed, other = make("breakout", "human"), make("breakout", "human")
-    pygame.event.post(pygame.Event(pygame.WINDOWCLOSE, window=closed.unwrapped.display.window._window))
+    click_on_close(closed)
     before = on_screen(other)
     other.step(2)
     assert not np.array_equal(on_screen(other), before)
