@@ -67,7 +67,7 @@ def tile_picture(tile: int, size: int) -> np.ndarray:
         return np.full((size, size, 3), _dominant_colour(tile), np.uint8)
     picture = new_surface((size, size), BACKGROUND)
     if size < _SMOOTH_SIZE:
-        picture.fill(colour, (0, 0, size - 1, size - 1))
+        picture.fill(_dominant_colour(tile) if tile == FLAG else colour, (0, 0, size - 1, size - 1))
     else:
         picture.blit(sprite((size, size), BACKGROUND, lambda pen: _paint_ground(pen, tile, size)))
     picture.blit(sprite((size, size), colour, lambda pen: _paint_symbol(pen.zoomed(size), tile)))
