@@ -87,6 +87,8 @@ class Pool:
         with self._lock:
             if self._closed:
                 raise InterruptedError("the run has ended")
+            while self._idle and not self._idle[-1].alive:
+                self._idle.pop().close()
             process = self._idle.pop() if self._idle else WorkerProcess(self.briefing)
             self._busy.add(process)
         reusable = False

@@ -70,6 +70,10 @@ class WorkerProcess:
         self._watchdog = threading.Thread(target=self._watch, daemon=True)
         self._watchdog.start()
 
+    @property
+    def alive(self) -> bool:
+        return self._watchdog.is_alive()
+
     def request(self, method: str, *arguments: Any) -> tuple[Any, dict[str, str]]:
         """What a method of the `Worker` returned or raised, and the digests of what it newly loaded."""
         self.clock.rewind()

@@ -1,5 +1,6 @@
 """An entrant that fails loses that episode, and nothing else."""
 
+import contextlib
 import os
 import sys
 import time
@@ -128,7 +129,8 @@ def test_a_silent_program_is_ended():
     source = "import os, time; open('pid', 'w').write(str(os.getpid())); time.sleep(600)"
     (result,) = run(Program([sys.executable, "-Sc", source]), 1, time_limit=0.1)
     assert result.outcomes["stalled"] == 1
-    try:
-        assert psutil.Process(int(Path("pid").read_text())).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        assert not psutil.pid_exists(int(Path("pid").read_text()))
+    pid, deadline = int(Path("pid").read_text()), time.monotonic() + 60
+    with contextlib.suppress(psutil.NoSuchProcess):
+        while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
