@@ -7,6 +7,7 @@ import numpy as np
 from arcade_envs.minesweeper.formats.text import Line, decode
 
 _HEADER_BYTES = 4
+_MAX_BYTES = _HEADER_BYTES + 2 * 0xFFFF
 _PAIR = re.compile(r"(?:0x)?([0-9a-f]{2})", re.IGNORECASE)
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
 
@@ -50,6 +51,8 @@ def parse(lines: list[Line]) -> np.ndarray:
         for word in _words(line):
             if not (pair := _PAIR.fullmatch(word)):
                 raise line.error(f"{word[:20]!r} is not a pair of hex digits")
+            if len(data) == _MAX_BYTES:
+                raise line.error(f"an MBF has at most {_MAX_BYTES:,} bytes")
             data.append(int(pair[1], 16))
     try:
         return from_bytes(bytes(data))

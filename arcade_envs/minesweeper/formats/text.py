@@ -74,9 +74,9 @@ def is_row(line: Line, cols: int, alphabet: Mapping[str, int]) -> bool:
 def read_rows(lines: list[Line], cols: int, alphabet: Mapping[str, int]) -> np.ndarray:
     """One row a line, with each character replaced by its value in `alphabet`, as int8."""
     for line in lines:
-        if strangers := set(line.cells) - alphabet.keys():
-            column = min(map(line.cells.index, strangers))
-            raise line.error(f"cell {column + 1} is {line.cells[column]!r}; allowed: {' '.join(alphabet)}")
+        if rest := line.cells.lstrip("".join(alphabet)):
+            column = len(line.cells) - len(rest)
+            raise line.error(f"cell {column + 1} is {rest[0]!r}; allowed: {' '.join(alphabet)}")
         if len(line.cells) != cols:
             raise line.error(f"this row has {len(line.cells)} cells, but the board is {cols} wide")
     cells = "".join(line.cells for line in lines).translate(str.maketrans(dict(alphabet)))
