@@ -38,8 +38,8 @@ def endgame_move(
         return NO_CELL, 0.0, False
 
     size = list_layouts(position, cells, mines, tree.layouts[: 16 * layouts])
-    for bit, cell in enumerate(cells):
-        tree.tally.around[bit] = bits_around(cell, cells, position.stride)
+    for bit in range(len(cells)):
+        tree.tally.around[bit] = bits_around(cells[bit], cells, position.stride)
     wins = search(tree, size, len(cells), work) if size > 0 else 0
     if wins == 0:
         return NO_CELL, 0.0, False

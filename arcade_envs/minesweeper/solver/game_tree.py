@@ -19,9 +19,9 @@ from arcade_envs.jit import inline, kernel
 from arcade_envs.minesweeper.solver.layouts import MAX_LAYOUT_CELLS, bit_count
 from arcade_envs.minesweeper.solver.ledger import record
 
-MAX_LAYOUTS = 2**15
+MAX_LAYOUTS = 2**13
 
-_MEMO_SIZE = 2**18
+_MEMO_SIZE = 2**16
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 _MEMO = record(key="u8", search="i8", wins="i4", exact="?")
 _LEVEL = record(moves=("i4", MAX_LAYOUT_CELLS), sizes=("i4", 10), ends=("i4", 10))

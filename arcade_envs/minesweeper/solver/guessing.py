@@ -8,35 +8,35 @@ from arcade_envs.minesweeper.solver.endgame import endgame_move
 from arcade_envs.minesweeper.solver.estimate import likeliest_safe_cell
 from arcade_envs.minesweeper.solver.game_tree import this_threads_tree
 from arcade_envs.minesweeper.solver.ledger import COUNTED, Ledger
-from arcade_envs.minesweeper.solver.look_ahead import FEATURES, describe
+from arcade_envs.minesweeper.solver.look_ahead import describe
 from arcade_envs.minesweeper.solver.position import Position, list_clues
-from arcade_envs.minesweeper.solver.shortlist import shortlist
+from arcade_envs.minesweeper.solver.shortlist import TIE, shortlist
+from arcade_envs.minesweeper.solver.weights import DEEP, SHALLOW, is_dead, score
 
-_WEIGHTS = {
-    "log safety": 1,
-    "dead": -1,
-    "doomed": -1,
-    "stuck risk": -0.75,
-    "second risk": -0.2,
-    "one risk": -0.2,
-    "dry": -0.005,
-}
-_VECTOR = np.array([_WEIGHTS.get(name, 0.0) for name in FEATURES])
+ENDGAME_LAYOUTS, ENDGAME_WORK = 2500, 3_000_000
+CANDIDATES, CANDIDATE_MARGIN = 12, 0.12
+FINALISTS, FINALIST_MARGIN = 3, 0.02
+
+_WORK = 20_000_000  # for each stage; only on huge or tangled boards does it cut one short
+_SHALLOW_COUNTS, _DEEP_COUNTS = 9, 300  # about the most that one cell takes
 
 
 def best_guess(position: Position, ledger: Ledger) -> int:
+    """For a position in which `deduce` found no safe cell."""
     list_clues(position)
     if count(position, ledger) != COUNTED:
         return likeliest_safe_cell(position)
-    chances, doomed = np.zeros((2, len(position.unknown)))
-    write_chances(position, ledger, chances)
-    log_layouts, counts = ledger.tally["log_layouts"], 20_000_000 // (ledger.tally["work"] + len(chances))
-    cell = endgame_move(position, ledger, this_threads_tree(), 1000, 1_000_000)[0]
-    if cell := cell or chained_flip(position) or weigh_flips(position, ledger, chances, doomed, counts):
+    if cell := endgame_move(position, ledger, this_threads_tree(), ENDGAME_LAYOUTS, ENDGAME_WORK)[0]:
         return cell
-    cells = shortlist(position, chances, doomed, min(12, 1 + counts // 9), 0.1)
-    scores = describe(position, ledger, cells, chances, doomed, log_layouts, False, cells) @ _VECTOR
-    return cells[scores.round(9).argmax()]
+    survey = Survey(position, ledger)
+    if cell := survey.coin_flip():
+        return cell
+
+    cells, scores = survey.rank(CANDIDATES, CANDIDATE_MARGIN)
+    finalists = cells[scores > scores[0] - FINALIST_MARGIN][: min(FINALISTS, survey.counts // _DEEP_COUNTS)]
+    if len(finalists) < 2:
+        return cells[0]
+    return finalists[score(survey.describe(finalists, cells, DEEP), DEEP).argmax()]
 
 
 def safest_guess(position: Position, ledger: Ledger) -> int:
@@ -44,7 +44,44 @@ def safest_guess(position: Position, ledger: Ledger) -> int:
     list_clues(position)
     if count(position, ledger) != COUNTED:
         return likeliest_safe_cell(position)
-    chances = np.empty(len(position.unknown))
-    write_chances(position, ledger, chances)
-    chances[position.unknown == 0] = np.inf
-    return int(np.argmax(chances < chances.min() + 1e-9))
+    chances = np.where(position.unknown, Survey(position, ledger).chances, np.inf)
+    return int(np.argmax(chances < chances.min() + TIE))
+
+
+class Survey:
+    """What a count says about a position, kept while the ledger is used for suppositions."""
+
+    def __init__(self, position: Position, ledger: Ledger) -> None:
+        self.position, self.ledger = position, ledger
+        self.chances, self.doomed = np.zeros((2, len(position.unknown)))
+        write_chances(position, ledger, self.chances)
+        self.log_layouts = ledger.tally["log_layouts"]
+        self.counts = _WORK // (ledger.tally["work"] + len(self.chances) // 8)
+        """How many more counts a stage can afford."""
+
+    def coin_flip(self) -> int:
+        """A guess that cannot be avoided, or else NO_CELL, with `doomed` filled in for `rank`."""
+        position = self.position
+        return chained_flip(position) or weigh_flips(
+            position, self.ledger, self.chances, self.doomed, self.counts
+        )
+
+    def rank(self, length: int, margin: float) -> tuple[np.ndarray, np.ndarray]:
+        """The shortlist and its scores after a look one move ahead, best first."""
+        length = min(length, 1 + self.counts // _SHALLOW_COUNTS)
+        cells = shortlist(self.position, self.chances, self.doomed, length, margin)
+        features = self.describe(cells, cells, SHALLOW)
+        if (dead := is_dead(features))[0]:
+            # A dead cell set the bar for the list, and may have kept every living one out.
+            handicap = self.doomed.copy()
+            handicap[cells[dead]] += 1
+            cells = shortlist(self.position, self.chances, handicap, length, margin)
+            features = self.describe(cells, cells, SHALLOW)
+        scores = score(features, SHALLOW)
+        order = np.argsort(-scores, kind="stable")
+        return cells[order], scores[order]
+
+    def describe(self, cells: np.ndarray, spares: np.ndarray, depth: int) -> np.ndarray:
+        return describe(
+            self.position, self.ledger, cells, spares, self.chances, self.doomed, self.log_layouts, depth
+        )

@@ -57,12 +57,18 @@ def choose_moves(grids: np.ndarray, mines: int, first_move: int, guess: Guess) -
     position, ledger = workspace(rows, cols)
     cells = np.empty(number, np.int64)
     find_safe_cells(position, ledger, grids, mines, cells)
+    guesses: dict[bytes, int] = {}  # young games of a batch are often in the same position
     for index in np.flatnonzero(cells == NO_CELL):
-        find_safe_cells(position, ledger, grids[index : index + 1], mines, cells[index:])  # to load it again
-        unknown = np.count_nonzero(position.unknown)
-        if unknown == rows * cols:
-            cells[index] = (first_move // cols + 1) * position.stride + first_move % cols + 1
-        elif unknown > 0:
-            cells[index] = guess(position, ledger)
+        key = grids[index].tobytes()
+        if key not in guesses:
+            find_safe_cells(
+                position, ledger, grids[index : index + 1], mines, cells[index:]
+            )  # loads it again
+            unknown = np.count_nonzero(position.unknown)
+            if unknown == rows * cols:
+                guesses[key] = (first_move // cols + 1) * position.stride + first_move % cols + 1
+            else:
+                guesses[key] = guess(position, ledger) if unknown else NO_CELL
+        cells[index] = guesses[key]
     row, col = np.divmod(cells, position.stride)
     return np.where(cells == NO_CELL, NO_MOVE, (row - 1) * cols + col - 1)

@@ -1,4 +1,6 @@
-"""How good a counted position is for the player about to move, as a few numbers."""
+"""How a counted position looks to the player about to move: what is safe, and what a guess would risk."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -6,99 +8,84 @@ from arcade_envs.jit import inline, kernel
 from arcade_envs.minesweeper.solver.counting import chance_of
 from arcade_envs.minesweeper.solver.ledger import INTERIOR, Ledger
 from arcade_envs.minesweeper.solver.position import NO_CELL, Position, neighbours
+from arcade_envs.minesweeper.solver.shortlist import TIE
 
-OUTLOOK = (
-    "stuck",
-    "stuck risk",
-    "second risk",
-    "one",
-    "one risk",
-    "two",
-    "dry",
-    "dry risk",
-    "blind",
-    "stuck zero",
-    "mines",
-    "dead safe",
-    "risk",
-    "stuck blind",
-)
+_ZERO_WEIGHT = 0.1  # the extra risk that a sure zero would be worth
+_SIGHT_WEIGHT = 0.8  # how often a number that is all about the frontier settles some of it
+
+
+class Outlook(NamedTuple):
+    """Only living cells count: those that can show more than one number."""
+
+    safe: int
+    stall: float
+    """Roughly, the chance that the safe cells lead to no others."""
+    risk: float
+    """The mine probability of the best guess."""
+    second_risk: float
+    """The second-lowest probability among the guesses."""
+    move: int
+    """The most telling safe cell, or else the best guess. NO_CELL if there is none to name."""
 
 
 @kernel
-def add_outlook(position: Position, ledger: Ledger, weight: float, features: np.ndarray) -> tuple[int, int]:
-    """Add `weight` times the OUTLOOK to `features`. Returns the living safe cells and the next move."""
+def outlook(position: Position, ledger: Ledger, spares: np.ndarray) -> Outlook:
+    """The first of `spares` that is still in the interior stands for all of it."""
     interior = ledger.groups[INTERIOR]
-    safe = mines = dead = 0
-    dry = blind = 1.0
-    risk = second_risk = 0.5
-    safest = best_safe = NO_CELL
-    safest_zero = safest_sight = best_zero = 0.0
     if interior.size > 0 and interior.chance == 0:
-        safe, dry, blind = interior.size, 0.0, 0.0
-    elif interior.size > 0 and interior.chance < risk:
-        risk = interior.chance
-        second_risk = risk if interior.size > 1 else second_risk
+        return Outlook(np.int64(interior.size), 0.0, 0.0, 0.0, np.int64(NO_CELL))
+
+    safe, stall, best_safe, least_stall = 0, 1.0, NO_CELL, 2.0
+    guess, risk, guess_zero, lowest, second_lowest = NO_CELL, 0.5, 0.0, 0.5, 0.5
+    if interior.size > 0 and interior.chance < risk:
+        risk = lowest = interior.chance
+        second_lowest = lowest if interior.size > 1 else second_lowest
+        for cell in spares:
+            if position.unknown[cell] and ledger.group_of[cell] == INTERIOR:
+                guess, guess_zero = cell, _inspect(position, ledger, cell)[1]
+                break
 
     for group in ledger.groups[1 : ledger.tally.groups]:
-        mines += group.size * (group.chance == 1)
-        if group.chance > second_risk + 1e-9:
+        if group.chance > max(second_lowest, risk + _ZERO_WEIGHT * (1 - guess_zero)):
             continue
         for cell in ledger.members[group.first : group.first + group.size]:
-            living, zero, sight = _inspect(position, ledger, cell, group.chance)
-            if not living:
-                dead += group.chance == 0
-            elif group.chance == 0:
-                safe += 1
-                dry *= 1 - zero
-                blind *= 1 - 0.8 * sight
-                if zero + sight > best_zero + 1e-9:
-                    best_safe, best_zero = cell, zero + sight
-            elif group.chance < risk - 1e-9 or (group.chance < risk + 1e-9 and zero > safest_zero + 1e-9):
-                safest, safest_zero, safest_sight, risk, second_risk = cell, zero, sight, group.chance, risk
-            else:
-                second_risk = min(second_risk, group.chance)
-
-    stuck, one = safe == 0, safe == 1
-    values = (
-        1.0 * stuck,
-        stuck * risk,
-        stuck * second_risk,
-        1.0 * one,
-        one * risk,
-        1.0 * (safe == 2),
-        dry,
-        dry * blind * risk,
-        dry * blind,
-        stuck * safest_zero,
-        min(mines, 3) / 3,
-        min(dead, 2) / 2,
-        risk,
-        stuck * safest_sight,
-    )
-    for i, value in enumerate(values):
-        features[i] += weight * value
-    return safe, safest if stuck else best_safe
+            living, zero, sight = _inspect(position, ledger, cell)
+            if living and group.chance == 0:
+                own_stall = (1 - zero) * (1 - _SIGHT_WEIGHT * sight)
+                safe, stall = safe + 1, stall * own_stall
+                if own_stall < least_stall - TIE:
+                    best_safe, least_stall = cell, own_stall
+            elif living:
+                second_lowest = min(second_lowest, max(lowest, group.chance))
+                lowest = min(lowest, group.chance)
+                if group.chance - _ZERO_WEIGHT * zero < risk - _ZERO_WEIGHT * guess_zero - TIE:
+                    guess, risk, guess_zero = cell, group.chance, zero
+    return Outlook(safe, stall, risk, second_lowest, best_safe if safe else guess)
 
 
 @inline
-def _inspect(position: Position, ledger: Ledger, cell: int, own: float) -> tuple[bool, float, float]:
-    expected = frontier = interior = 0.0
+def _inspect(position: Position, ledger: Ledger, cell: int) -> tuple[bool, float, float]:
+    """Whether the cell seems to live, its chance of a zero, and how much of its number is about the frontier.
+
+    The mines around a dead cell, with or without its own, are a fixed number. So their mean is whole, which
+    a living cell's seldom is. That is a cheap test, and a wrong answer only blurs a score.
+    """
+    mean = frontier_variance = interior_variance = 0.0
     zero = 1.0
     for other in neighbours(cell, position.stride):
-        if position.unknown[np.uint64(other)]:
-            chance = chance_of(ledger, other)
-            if chance < 1:
-                expected += chance
-                zero *= 1 - chance
-                if ledger.group_of[np.uint64(other)] == INTERIOR:
-                    interior += chance * (1 - chance)
-                else:
-                    frontier += chance * (1 - chance)
-    living = interior > 0 or not (_is_whole(expected) or _is_whole(expected + own))
-    return living, zero, frontier / (frontier + interior) if living else 0.0
+        chance = chance_of(ledger, other)
+        if position.unknown[np.uint64(other)] and chance < 1:
+            mean += chance
+            zero *= 1 - chance
+            if ledger.group_of[np.uint64(other)] == INTERIOR:
+                interior_variance += chance * (1 - chance)
+            else:
+                frontier_variance += chance * (1 - chance)
+    if interior_variance == 0 and (_is_whole(mean) or _is_whole(mean + chance_of(ledger, cell))):
+        return False, zero, 0.0
+    return True, zero, frontier_variance / (frontier_variance + interior_variance + TIE)
 
 
 @inline
 def _is_whole(number: float) -> bool:
-    return abs(number - np.rint(number)) < 1e-9
+    return abs(number - np.rint(number)) < TIE

@@ -1,0 +1,153 @@
+"""Fit the solver's guessing weights: `python benchmarks/solver_tune.py FOLDER`. Run it again to resume.
+
+At each guess of a game, the best few cells are all played out on the same hidden board. The differences
+between their results are then regressed on the differences between their features.
+
+A played-out game never dies. Its result is multiplied by each guess's exact safety, the board is drawn
+again if the cell held a mine, and the endgame search supplies the last factor. That is an unbiased estimate
+of the chance to win, with far less noise than a win or a loss.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from solver_sampling import draw_board
+
+from arcade_envs.minesweeper.codes import HIDDEN
+from arcade_envs.minesweeper.solver.certainty import open_safe_cells
+from arcade_envs.minesweeper.solver.counting import count
+from arcade_envs.minesweeper.solver.endgame import endgame_move
+from arcade_envs.minesweeper.solver.game_tree import this_threads_tree
+from arcade_envs.minesweeper.solver.guessing import CANDIDATE_MARGIN, CANDIDATES, Survey
+from arcade_envs.minesweeper.solver.look_ahead import OF_AN_OUTLOOK, OF_THE_CELL, STAGES
+from arcade_envs.minesweeper.solver.moves import opening
+from arcade_envs.minesweeper.solver.position import list_clues, load, sum_everywhere
+from arcade_envs.minesweeper.solver.weights import DEEP, SHALLOW, is_dead, log_safety
+from arcade_envs.minesweeper.solver.workspace import workspace
+
+BOARDS = [(16, 30, 99, "safe"), (16, 30, 99, "zero"), (16, 16, 40, "safe"), (8, 8, 10, "safe")]
+GAMES_A_PART = 2000
+COMPARED, COMPARED_MARGIN = 4, 0.03
+RIDGE = 0.1
+
+
+class Game:
+    """One game, and the comparisons made along it."""
+
+    def __init__(self, rows: int, cols: int, mines: int, first_click: str, rng: np.random.Generator) -> None:
+        self.position, self.ledger = workspace(rows, cols)
+        self.rng, self.values, self.comparisons = rng, dict[bytes, float](), list[np.ndarray]()
+        row, col = divmod(opening(rows, cols, first_click), cols)
+        reach, allowed = int(first_click == "zero"), np.pad(np.ones((rows, cols), bool), 1)
+        allowed[row + 1 - reach : row + 2 + reach, col + 1 - reach : col + 2 + reach] = False
+        self.order = rng.permutation(np.flatnonzero(allowed))
+        board = np.zeros(allowed.size, np.int8)
+        board[self.order[:mines]] = 1
+        load(self.position, np.full((rows, cols), HIDDEN, np.int8), mines)
+        self.value = self._open((row + 1) * (cols + 2) + col + 1, board, compare=True)
+
+    def _open(self, cell: int, board: np.ndarray, compare: bool) -> float:
+        """The chance to win, given that the cell is safe."""
+        position, ledger = self.position, self.ledger
+        position.unknown[cell], position.safe[cell] = 0, 1
+        if board[cell]:
+            list_clues(position)
+            count(position, ledger)
+            board = draw_board(position, ledger, self.order, self.rng)
+        numbers = np.zeros_like(board)
+        sum_everywhere(board, position.stride, numbers)
+        open_safe_cells(position, ledger, numbers, 2**62)
+        key = position.opened.tobytes() + board.tobytes()  # lines that meet again share their result
+        if key not in self.values:
+            self.values[key] = self._guess(board, compare) if position.unknown.any() else 1.0
+        return self.values[key]
+
+    def _guess(self, board: np.ndarray, compare: bool) -> float:
+        """Plays as `best_guess` does, but with less search, since most guesses here are in play-outs."""
+        position, ledger = self.position, self.ledger
+        list_clues(position)
+        count(position, ledger)
+        cell, chance, whole = endgame_move(position, ledger, this_threads_tree(), 300, 100_000)
+        if whole:
+            return chance
+        survey = Survey(position, ledger)
+        cell = cell or survey.coin_flip()
+        if not cell and compare:
+            return self._compare(survey, board)
+        cell = cell or survey.rank(CANDIDATES // 2, CANDIDATE_MARGIN / 2)[0][0]
+        return (1 - survey.chances[cell]) * self._open(cell, board, compare)
+
+    def _compare(self, survey: Survey, board: np.ndarray) -> float:
+        ranked, scores = survey.rank(CANDIDATES, CANDIDATE_MARGIN)
+        distinct = np.diff(scores, prepend=np.inf) < 0
+        cells = ranked[distinct & (scores > scores[0] - COMPARED_MARGIN)][:COMPARED]
+        features = [survey.describe(cells, ranked, depth) for depth in (SHALLOW, DEEP)]
+        living = ~is_dead(features[0])
+        planes, mines, results = self.position[:5], self.position.tally["mines"], []
+        saved = np.array(planes)
+        for cell in cells:
+            for plane, before in zip(planes, saved, strict=True):
+                plane[:] = before
+            self.position.tally["mines"] = mines
+            results.append((1 - survey.chances[cell]) * self._open(cell, board, compare=cell == cells[0]))
+        if living.sum() > 1:
+            rows = np.column_stack([results, log_safety(features[0]), *features])[living]
+            context = np.tile([survey.log_layouts, np.mean(results)], (len(rows), 1))
+            self.comparisons.append(np.column_stack([context, rows - rows.mean(axis=0)]))
+        return results[0]
+
+
+def play_part(part: int) -> np.ndarray:
+    """A row for each cell that was compared.
+
+    It has the position's log layouts and mean result, and then the cell's result, log safety, and shallow
+    and deep features, each less its mean over the position's cells.
+    """
+    rng, board = np.random.default_rng(part), BOARDS[part % len(BOARDS)]
+    return np.concatenate([rows for _ in range(GAMES_A_PART) for rows in Game(*board, rng).comparisons])
+
+
+def fit(parts: list[np.ndarray]) -> dict[int, np.ndarray]:
+    """Scores are logarithms, so a difference in score is worth the position's chance to win times as much."""
+    scaled, results = [], []
+    for kind in range(len(BOARDS)):
+        rows = np.concatenate(parts[kind :: len(BOARDS)]).astype(np.float64)
+        stage = np.log1p(rows[:, 0])
+        chance = np.polynomial.Polynomial.fit(stage, rows[:, 1], 3)(stage)
+        scaled.append(rows[:, 4:] * chance[:, None])
+        results.append(rows[:, 2] - rows[:, 3] * chance)
+    tables, target = np.hsplit(np.concatenate(scaled), 2), np.concatenate(results)
+    return {
+        depth: np.linalg.solve(table.T @ table + RIDGE * np.eye(table.shape[1]), table.T @ target)
+        for depth, table in zip((SHALLOW, DEEP), tables, strict=True)
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path, help="where finished parts are kept")
+    parser.add_argument("--parts", type=int, default=100, help=f"of {GAMES_A_PART} games each")
+    arguments = parser.parse_args()
+    if arguments.parts < len(BOARDS):
+        parser.error(f"--parts must be at least {len(BOARDS)}, one for each board")
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    paths = [arguments.folder / f"{part}.npy" for part in range(arguments.parts)]
+    for part, path in enumerate(paths):
+        if not path.exists():
+            np.save(unfinished := arguments.folder / "unfinished.npy", play_part(part).astype(np.float32))
+            unfinished.replace(path)
+
+    parts = [np.load(path) for path in paths]
+    print(f"{sum(map(len, parts)):,} guesses played out in {len(parts) * GAMES_A_PART:,} games")
+    for depth, weights in fit(parts).items():
+        own, by_stage = np.split(weights, [len(OF_THE_CELL)])
+        print(f"depth {depth}")
+        for name, row in zip(
+            ("the cell", *STAGES), (own, *by_stage.reshape(-1, len(OF_AN_OUTLOOK))), strict=True
+        ):
+            print("".join(f"{weight:6.3f}, " for weight in row), f"# {name}")
+
+
+if __name__ == "__main__":
+    main()
