@@ -1,4 +1,4 @@
-"""`mine_probabilities` beside ms_toollib, and the solver's pace: `python benchmarks/solver_speed.py`.
+"""`mine_probabilities` beside ms_toollib, and the solver's pace: `python -m benchmarks.solver_speed`.
 
 Both get every position of the same whole expert games, one call a position, in the form each takes.
 """
@@ -10,7 +10,6 @@ from typing import Any
 import gymnasium as gym
 import ms_toollib
 import numpy as np
-from solver_wins import ENV_ID, SEED, play
 
 from arcade_envs.agent import Setup
 from arcade_envs.minesweeper import players
@@ -18,6 +17,7 @@ from arcade_envs.minesweeper.codes import HIDDEN
 from arcade_envs.minesweeper.solver import mine_probabilities
 from arcade_envs.minesweeper.solver.no_guess import find_board
 from arcade_envs.random import derive_seed
+from benchmarks.solver_wins import ENV_ID, SEED, play
 
 GAMES, PACE_GAMES, NO_GUESS_BOARDS = 50, 3000, 1000
 MINES = 99

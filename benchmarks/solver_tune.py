@@ -1,4 +1,4 @@
-"""Fit the solver's guessing weights: `python benchmarks/solver_tune.py FOLDER`. Run it again to resume.
+"""Fit the solver's guessing weights: `python -m benchmarks.solver_tune FOLDER`. Run it again to resume.
 
 At each guess of a game, the best few cells are all played out on the same hidden board. The differences
 between their results are then regressed on the differences between their features.
@@ -12,7 +12,6 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from solver_sampling import draw_board
 
 from arcade_envs.minesweeper.codes import HIDDEN
 from arcade_envs.minesweeper.solver.certainty import open_safe_cells
@@ -25,6 +24,7 @@ from arcade_envs.minesweeper.solver.moves import opening
 from arcade_envs.minesweeper.solver.position import list_clues, load, sum_everywhere
 from arcade_envs.minesweeper.solver.weights import DEEP, SHALLOW, is_dead, log_safety
 from arcade_envs.minesweeper.solver.workspace import workspace
+from benchmarks.solver_sampling import draw_board
 
 BOARDS = [(16, 30, 99, "safe"), (16, 30, 99, "zero"), (16, 16, 40, "safe"), (8, 8, 10, "safe")]
 GAMES_A_PART = 2000

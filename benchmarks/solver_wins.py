@@ -1,4 +1,4 @@
-"""Win rates through the environment: `python benchmarks/solver_wins.py FILE.json`. Run it again to resume.
+"""Win rates through the environment: `python -m benchmarks.solver_wins FILE.json`. Run it again to resume.
 
 Game i of a row has the seed `derive_seed(SEED, row) + i`. Times are CPU time, and include the environment.
 """

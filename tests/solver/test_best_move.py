@@ -99,6 +99,16 @@ def test_a_tangled_position_still_gets_a_good_move():
     assert numbers(grid == 1)[move] > 0
 
 
+def test_a_cell_that_two_clues_prove_safe_comes_first_beside_a_tangle():
+    tangle, mines = lattice(40, (2, 2), density=0.3)
+    tangle[(tangle == 0) | (tangle >= 6)] = HIDDEN
+    grid = np.pad(tangle, ((5, 0), (0, 0)), constant_values=HIDDEN)
+    grid[:2, :4] = parse("HHHH 11HH")
+    with pytest.raises(TooTangledError):
+        mine_probabilities(grid, mines + 1)
+    assert best_move(grid, mines + 1) in [(0, 2), (1, 2), (2, 2)]
+
+
 def test_a_large_board_gets_a_move():
     grid, mines = lattice(100, (2, 4))
     grid[grid == 0] = HIDDEN

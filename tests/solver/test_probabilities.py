@@ -6,10 +6,22 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from solver_oracles import comb, lattice, layouts, parse, positions_of_a_game, random_board, small_positions
+from solver_oracles import (
+    comb,
+    lattice,
+    layouts,
+    parse,
+    positions_of_a_game,
+    random_board,
+    small_positions,
+    view,
+)
 
 from arcade_envs.minesweeper.codes import EXPLODED, FLAG, HIDDEN, QUESTION
 from arcade_envs.minesweeper.solver import TooTangledError, mine_probabilities
+from arcade_envs.minesweeper.solver.pairs import untangle
+from arcade_envs.minesweeper.solver.position import list_clues, load
+from arcade_envs.minesweeper.solver.workspace import workspace
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=400)
 
@@ -127,6 +139,29 @@ def test_a_nearly_certain_cell_is_not_rounded_to_certain():
     interior = (grid == HIDDEN).sum() - 45
     assert found[many] == pytest.approx(1 / math.comb(interior, 15), rel=1e-9, abs=0)
     assert (found[few] < 1).all()
+
+
+@seeded
+@given(small_positions(max_hidden=14))
+def test_the_rule_for_two_clues_settles_only_certain_cells(position):
+    grid, mines = position
+    known, _ = workspace(*grid.shape)
+    load(known, grid, mines)
+    list_clues(known)
+    untangle(known)
+    safe, mine = (plane.reshape(-1, known.stride)[1:-1, 1:-1] == 1 for plane in (known.safe, known.mine))
+    boards = layouts(grid, mines)
+    assert boards[:, mine].all()
+    assert not boards[:, safe].any()
+
+
+def test_a_large_board_with_half_its_cells_open_at_random_is_counted():
+    rng = np.random.default_rng(0)
+    board = random_board(rng, 100, 100, 2000)
+    found = mine_probabilities(view(board, rng.random(board.shape) < 0.45), 2000)
+    assert found.sum() == pytest.approx(2000, abs=1e-6)
+    assert board[found == 1].all()
+    assert not board[found == 0].any()
 
 
 @pytest.mark.parametrize(("size", "density"), [(20, 0.4), (100, 0.25)])

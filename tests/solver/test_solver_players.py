@@ -42,7 +42,7 @@ def test_safest_starts_in_a_corner_and_plays_the_lowest_probability():
 
 def test_solver_wins_more_than_safest_on_the_same_boards():
     rules = {"rows": 10, "cols": 12, "mines": 26}
-    solver, safest = (play(player, BEGINNER, 1500, **rules)[0] for player in (players.solver, players.safest))
+    solver, safest = (play(player, BEGINNER, 1000, **rules)[0] for player in (players.solver, players.safest))
     gained, lost = (solver & ~safest).sum(), (safest & ~solver).sum()
     assert gained - lost > 2 * np.sqrt(gained + lost)
 

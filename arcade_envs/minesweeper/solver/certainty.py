@@ -3,47 +3,46 @@
 import numpy as np
 
 from arcade_envs.jit import inline, kernel
-from arcade_envs.minesweeper.solver.counting import count
+from arcade_envs.minesweeper.solver.counting import chance_of, count_afresh
 from arcade_envs.minesweeper.solver.ledger import COUNTED, INTERIOR, Ledger
 from arcade_envs.minesweeper.solver.position import (
     NO_CELL,
     Position,
     apply_rules,
-    list_clues,
     load,
     settle_mine,
+    settle_safe,
 )
 
 
 @kernel
 def deduce(position: Position, ledger: Ledger) -> int:
-    """Move certain cells out of `unknown`, and return how many were safe.
+    """Move certain cells out of `unknown`, and return how many were safe. None may be waiting in `safe`.
 
     It may leave some for later, but it returns 0 only if no cell is safe or the position cannot be counted.
     """
     safe = apply_rules(position)
     if safe > 0:
         return safe
-    list_clues(position)
-    if count(position, ledger) != COUNTED:
-        return 0
-    for cell in ledger.members[: ledger.tally.members]:
-        safe += _settle(position, cell, ledger.groups[ledger.group_of[cell]].chance)
-    interior = ledger.groups[INTERIOR]
-    if interior.size > 0 and not 0 < interior.chance < 1:
-        for cell in range(len(position.unknown)):
-            if position.unknown[cell] and ledger.group_of[cell] == INTERIOR:
-                safe += _settle(position, cell, interior.chance)
+    if count_afresh(position, ledger) == COUNTED:
+        for cell in ledger.members[: ledger.tally.members]:
+            _settle(position, cell, chance_of(ledger, cell))
+        interior = ledger.groups[INTERIOR]
+        if interior.size > 0 and not 0 < interior.chance < 1:
+            for cell in range(len(position.unknown)):
+                if position.unknown[cell] and ledger.group_of[cell] == INTERIOR:
+                    _settle(position, cell, interior.chance)
+    for cell in range(len(position.safe)):
+        safe += position.safe[cell]
     return safe
 
 
 @inline
-def _settle(position: Position, cell: int, chance: float) -> bool:
+def _settle(position: Position, cell: int, chance: float) -> None:
     if chance == 1:
         settle_mine(position, cell)
     elif chance == 0:
-        position.unknown[cell], position.safe[cell] = 0, 1
-    return chance == 0
+        settle_safe(position, cell)
 
 
 @kernel

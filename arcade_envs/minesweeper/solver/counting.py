@@ -5,8 +5,9 @@ import numpy as np
 from arcade_envs.jit import inline, kernel
 from arcade_envs.minesweeper.solver.diagram import count_backward, count_forward
 from arcade_envs.minesweeper.solver.groups import find_groups
-from arcade_envs.minesweeper.solver.ledger import COUNTED, Ledger
-from arcade_envs.minesweeper.solver.position import Position
+from arcade_envs.minesweeper.solver.ledger import COUNTED, TOO_TANGLED, Ledger
+from arcade_envs.minesweeper.solver.pairs import untangle
+from arcade_envs.minesweeper.solver.position import Position, list_clues
 from arcade_envs.minesweeper.solver.totals import weigh_regions
 
 
@@ -26,6 +27,17 @@ def count(position: Position, ledger: Ledger) -> int:
     if outcome == COUNTED:
         for region in regions:
             count_backward(ledger, region)
+    return outcome
+
+
+@kernel
+def count_afresh(position: Position, ledger: Ledger) -> int:
+    """List the clues and count. A tangle gets a second try, if comparing its clues settles some cells."""
+    list_clues(position)
+    for is_last_try in (False, True):
+        outcome = count(position, ledger)
+        if outcome != TOO_TANGLED or is_last_try or not untangle(position):
+            break
     return outcome
 
 

@@ -21,19 +21,10 @@ def endgame_move(
     Also returns the chance of clearing the cells that were searched, and whether they are all that remain.
     A sealed region comes first: nothing elsewhere can help with it, and it multiplies the other layouts.
     """
-    cells, mines = np.empty(0, np.int32), position.tally.mines
-    for region in ledger.regions[: ledger.tally.regions]:
-        last, last_group = ledger.states[region.last_state], ledger.groups[region.end_group - 1]
-        if last.fewest == last.most and ledger.forward[last.base + last.most] <= layouts:
-            first, end = ledger.groups[region.first_group].first, last_group.first + last_group.size
-            if end - first <= MAX_LAYOUT_CELLS and _is_sealed(
-                position, ledger, region, ledger.members[first:end]
-            ):
-                cells, mines = ledger.members[first:end], last.most
-                break
+    cells, mines = _sealed_region(position, ledger, layouts)
     few = position.tally.unknown <= MAX_LAYOUT_CELLS and ledger.tally.log_layouts < math.log(layouts + 0.5)
     if len(cells) == 0 and few:
-        cells = _unknown_cells(position, ledger)
+        cells, mines = _unknown_cells(position, ledger), position.tally.mines
     if len(cells) == 0:
         return NO_CELL, 0.0, False
 
@@ -46,14 +37,24 @@ def endgame_move(
     return cells[tree.tally.move], wins / size, len(cells) == position.tally.unknown
 
 
+@jit
+def _sealed_region(position: Position, ledger: Ledger, layouts: int) -> tuple[np.ndarray, int]:
+    """The cells and mines of a small region with a fixed count that touches no other unknown cell."""
+    for region in ledger.regions[: ledger.tally.regions]:
+        state, groups = ledger.states[region.last_state], ledger.groups[region.first_group : region.end_group]
+        cells = ledger.members[groups[0].first : groups[-1].first + groups[-1].size]
+        small = len(cells) <= MAX_LAYOUT_CELLS and ledger.forward[state.base + state.most] <= layouts
+        if small and state.fewest == state.most and _is_sealed(position, ledger, region, cells):
+            return cells, state.most
+    return ledger.members[:0], 0
+
+
 @inline
 def _is_sealed(position: Position, ledger: Ledger, region: Any, cells: np.ndarray) -> bool:
     for cell in cells:
         for other in neighbours(cell, position.stride):
-            if (
-                position.unknown[other]
-                and not region.first_group <= ledger.group_of[other] < region.end_group
-            ):
+            inside = region.first_group <= ledger.group_of[other] < region.end_group
+            if position.unknown[other] and not inside:
                 return False
     return True
 

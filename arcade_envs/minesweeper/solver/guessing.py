@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from arcade_envs.minesweeper.solver.coin_flips import chained_flip, weigh_flips
+from arcade_envs.minesweeper.solver.coin_flips import chained_flip
 from arcade_envs.minesweeper.solver.counting import count, write_chances
 from arcade_envs.minesweeper.solver.endgame import endgame_move
 from arcade_envs.minesweeper.solver.estimate import likeliest_safe_cell
 from arcade_envs.minesweeper.solver.game_tree import this_threads_tree
 from arcade_envs.minesweeper.solver.ledger import COUNTED, Ledger
+from arcade_envs.minesweeper.solver.likely_flips import weigh_flips
 from arcade_envs.minesweeper.solver.look_ahead import describe
 from arcade_envs.minesweeper.solver.position import Position, list_clues
 from arcade_envs.minesweeper.solver.shortlist import TIE, shortlist

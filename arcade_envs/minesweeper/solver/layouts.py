@@ -3,7 +3,7 @@
 import numpy as np
 
 from arcade_envs.jit import inline, kernel
-from arcade_envs.minesweeper.solver.position import Position, neighbours
+from arcade_envs.minesweeper.solver.position import Position, neighbours, touches
 
 MAX_LAYOUT_CELLS = 62
 
@@ -23,8 +23,7 @@ def bits_around(cell: int, cells: np.ndarray, stride: int) -> int:
     """Which of `cells` touch `cell`."""
     bits = 0
     for bit in range(len(cells)):
-        gap = abs(cells[bit] - cell)
-        bits |= ((gap == 1) | (abs(gap - stride) <= 1)) << bit
+        bits |= touches(cells[bit], cell, stride) << bit
     return bits
 
 

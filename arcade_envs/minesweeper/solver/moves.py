@@ -32,10 +32,9 @@ def best_move(grid: ArrayLike, mines: int, first_click: str = "safe") -> tuple[i
     if grid.ndim != 2:
         raise ValueError(f"best_move takes one grid of the shape (rows, cols), not {grid.shape}")
     mines = int(checked_totals(mines, grid)[0])
+    # A move may need no count, but only a count finds every contradiction.
     with contextlib.suppress(TooTangledError):
-        mine_probabilities(
-            grid, mines
-        )  # a move may need no count, but only a count finds every contradiction
+        mine_probabilities(grid, mines)
     rows, cols = grid.shape
     move = choose_moves(grid[None], mines, opening(rows, cols, first_click), best_guess)[0]
     if move == NO_MOVE:
@@ -57,18 +56,25 @@ def choose_moves(grids: np.ndarray, mines: int, first_move: int, guess: Guess) -
     position, ledger = workspace(rows, cols)
     cells = np.empty(number, np.int64)
     find_safe_cells(position, ledger, grids, mines, cells)
-    guesses: dict[bytes, int] = {}  # young games of a batch are often in the same position
+    row, col = np.divmod(cells, position.stride)
+    moves = (row - 1) * cols + col - 1
+
+    guesses: dict[bytes, int] = {}  # the young games of a batch are often in the same position
     for index in np.flatnonzero(cells == NO_CELL):
         key = grids[index].tobytes()
         if key not in guesses:
-            find_safe_cells(
-                position, ledger, grids[index : index + 1], mines, cells[index:]
-            )  # loads it again
-            unknown = np.count_nonzero(position.unknown)
-            if unknown == rows * cols:
-                guesses[key] = (first_move // cols + 1) * position.stride + first_move % cols + 1
-            else:
-                guesses[key] = guess(position, ledger) if unknown else NO_CELL
-        cells[index] = guesses[key]
-    row, col = np.divmod(cells, position.stride)
-    return np.where(cells == NO_CELL, NO_MOVE, (row - 1) * cols + col - 1)
+            guesses[key] = _risky_move(grids[index], mines, first_move, guess)
+        moves[index] = guesses[key]
+    return moves
+
+
+def _risky_move(grid: np.ndarray, mines: int, first_move: int, guess: Guess) -> int:
+    position, ledger = workspace(*grid.shape)
+    find_safe_cells(position, ledger, grid[None], mines, np.empty(1, np.int64))  # settles the certain mines
+    unknown = np.count_nonzero(position.unknown)
+    if unknown == 0:
+        return NO_MOVE
+    if unknown == grid.size:
+        return first_move
+    row, col = divmod(guess(position, ledger), position.stride)
+    return (row - 1) * grid.shape[1] + col - 1

@@ -32,12 +32,12 @@ class Outlook(NamedTuple):
 def outlook(position: Position, ledger: Ledger, spares: np.ndarray) -> Outlook:
     """The first of `spares` that is still in the interior stands for all of it."""
     interior = ledger.groups[INTERIOR]
-    if interior.size > 0 and interior.chance == 0:
-        return Outlook(np.int64(interior.size), 0.0, 0.0, 0.0, np.int64(NO_CELL))
-
     safe, stall, best_safe, least_stall = 0, 1.0, NO_CELL, 2.0
     guess, risk, guess_zero, lowest, second_lowest = NO_CELL, 0.5, 0.0, 0.5, 0.5
-    if interior.size > 0 and interior.chance < risk:
+    groups = ledger.groups[1 : ledger.tally.groups]
+    if interior.size > 0 and interior.chance == 0:  # so much opens that the rest hardly matters
+        safe, stall, risk, second_lowest, groups = interior.size, 0.0, 0.0, 0.0, groups[:0]
+    elif interior.size > 0 and interior.chance < risk:
         risk = lowest = interior.chance
         second_lowest = lowest if interior.size > 1 else second_lowest
         for cell in spares:
@@ -45,7 +45,7 @@ def outlook(position: Position, ledger: Ledger, spares: np.ndarray) -> Outlook:
                 guess, guess_zero = cell, _inspect(position, ledger, cell)[1]
                 break
 
-    for group in ledger.groups[1 : ledger.tally.groups]:
+    for group in groups:
         if group.chance > max(second_lowest, risk + _ZERO_WEIGHT * (1 - guess_zero)):
             continue
         for cell in ledger.members[group.first : group.first + group.size]:

@@ -55,6 +55,12 @@ def neighbours(cell: int, stride: int) -> tuple[int, ...]:
 
 
 @inline
+def touches(cell: int, other: int, stride: int) -> bool:
+    gap = abs(cell - other)
+    return (gap == 1) | (abs(gap - stride) <= 1)
+
+
+@inline
 def sum_at(plane: np.ndarray, cell: int, stride: int) -> int:
     total = 0
     for neighbour in neighbours(cell, stride):
@@ -95,6 +101,12 @@ def load(position: Position, grid: np.ndarray, mines: int) -> None:
         for cell in range(len(codes)):
             if codes[cell] == EXPLODED:
                 settle_mine(position, cell)
+
+
+@inline
+def settle_safe(position: Position, cell: int) -> None:
+    position.unknown[cell], position.safe[cell] = 0, 1
+    position.tally.unknown -= 1
 
 
 @inline

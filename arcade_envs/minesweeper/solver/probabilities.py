@@ -5,9 +5,9 @@ from numpy.typing import ArrayLike
 
 from arcade_envs.jit import kernel
 from arcade_envs.minesweeper.solver.checks import checked_grids, checked_totals
-from arcade_envs.minesweeper.solver.counting import chance_of, count
+from arcade_envs.minesweeper.solver.counting import chance_of, count_afresh
 from arcade_envs.minesweeper.solver.ledger import CONTRADICTION, COUNTED, TOO_TANGLED, Ledger
-from arcade_envs.minesweeper.solver.position import Position, cell_at, exhaust_rules, list_clues, load
+from arcade_envs.minesweeper.solver.position import Position, cell_at, exhaust_rules, load
 from arcade_envs.minesweeper.solver.workspace import workspace
 
 
@@ -60,8 +60,7 @@ def _fill(
     for index in range(len(grids)):
         load(position, grids[index], totals[index])
         exhaust_rules(position)
-        list_clues(position)
-        outcome = count(position, ledger)
+        outcome = count_afresh(position, ledger)
         if outcome != COUNTED:
             return index, outcome
         for row in range(grids.shape[1]):

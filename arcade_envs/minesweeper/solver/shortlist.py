@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from arcade_envs.jit import inline, jit
-from arcade_envs.minesweeper.solver.position import Position, neighbours, sum_at
+from arcade_envs.minesweeper.solver.position import NO_CELL, Position, neighbours, sum_at, touches
 
 TIE = 1e-9
 """Scores this close count as equal, so that rounding never picks a move."""
@@ -28,11 +28,11 @@ def shortlist(
 
     cells, found, bar = np.empty(length, np.int64), 0, -1.0
     while found < length:
-        best, top = 0, bar
+        best, top = NO_CELL, bar
         for cell in range(len(chances)):
             if estimates[cell] > top + TIE:
                 best, top = cell, estimates[cell]
-        if best == 0:
+        if best == NO_CELL:
             break
         if found == 0:
             bar = top * (1 - margin)
@@ -52,7 +52,7 @@ def _promises(position: Position, chances: np.ndarray) -> np.ndarray:
     stride, promises = position.stride, np.zeros(len(chances))
     for cell in range(len(chances)):
         if position.unknown[cell]:
-            promises[cell] = all_clear(chances, cell, stride)
+            promises[cell] = _all_clear(chances, cell, stride)
     for clue in position.clues[: position.tally.clues]:
         for row in range(-2, 3):
             for cell in range(clue + row * stride - 2, clue + row * stride + 3):
@@ -62,7 +62,7 @@ def _promises(position: Position, chances: np.ndarray) -> np.ndarray:
 
 
 @inline
-def all_clear(chances: np.ndarray, cell: int, stride: int) -> float:
+def _all_clear(chances: np.ndarray, cell: int, stride: int) -> float:
     chance = 1.0
     for other in neighbours(cell, stride):
         chance *= 1 - chances[np.uint64(other)]
@@ -75,9 +75,8 @@ def _clear_beyond(position: Position, chances: np.ndarray, cell: int, clue: int)
     covered = 1.0
     for other in neighbours(clue, position.stride):
         if position.unknown[np.uint64(other)] and other != cell:
-            gap = abs(other - cell)
-            if gap != 1 and abs(gap - position.stride) > 1:
+            if not touches(other, cell, position.stride):
                 return 0.0
             covered *= 1 - chances[other]
-    beyond = all_clear(chances, cell, position.stride) / covered
+    beyond = _all_clear(chances, cell, position.stride) / covered
     return beyond if beyond < 1 - TIE else 0.0

@@ -1,0 +1,110 @@
+"""Coin flips that may yet come: pairs and 2 x 2 blocks whose witnesses could all be mines.
+
+Half of such layouts are lost whatever the player does. A guess that fails mostly in those layouts is
+therefore cheaper than it looks, and one that fails only in them is free.
+"""
+
+import math
+
+import numpy as np
+
+from arcade_envs.jit import inline, jit, kernel
+from arcade_envs.minesweeper.solver.counting import chance_of, count
+from arcade_envs.minesweeper.solver.ledger import COUNTED, Ledger
+from arcade_envs.minesweeper.solver.position import NO_CELL, Position, settle_mine, unsettle_mine
+
+_NEGLIGIBLE = 0.01  # twins that are roughly less likely than this are not counted
+
+
+@jit
+def weigh_flips(
+    position: Position, ledger: Ledger, chances: np.ndarray, doomed: np.ndarray, counts: int
+) -> int:
+    """Add to `doomed`, for each cell, the chance that it is safe and yet a coin flip elsewhere is lost.
+
+    Looks at pairs and 2 x 2 blocks, with at most `counts` counts. If some cell can be a mine only as part of
+    a coin flip, opening it costs nothing: it is returned at once. Otherwise returns NO_CELL.
+    """
+    log_layouts, s = ledger.tally.log_layouts, position.stride
+    # A shape is its cells, which are mines and safe by turns, and then its witnesses.
+    swaps = np.array(((0, 1, 0, 0), (0, s, 0, 0), (0, 1, s + 1, s)))
+    witnesses = np.array(
+        (
+            (-s - 1, -1, s - 1, -s + 2, 2, s + 2),
+            (-s - 1, -s, -s + 1, 2 * s - 1, 2 * s, 2 * s + 1),
+            (-s - 1, -s + 2, 2 * s - 1, 2 * s + 2, 0, 0),
+        )
+    )
+    mines = np.empty(8, np.int64)
+    for corner in range(len(chances)):
+        for shape in range(3 if position.unknown[corner] else 0):
+            swap = swaps[shape, : 4 if shape == 2 else 2]
+            needed = _mines_needed(position, chances, corner, swap, witnesses[shape, : 8 - len(swap)], mines)
+            if needed == 0 or counts <= 0:
+                continue
+            counts -= 1
+            chance = _weigh(position, ledger, corner, swap, mines[:needed], log_layouts, doomed)
+            for step in swap:
+                if chance > chances[corner + step] * (1 - 1e-9):
+                    return corner + step
+    return NO_CELL
+
+
+@inline
+def _mines_needed(
+    position: Position,
+    chances: np.ndarray,
+    corner: int,
+    swap: np.ndarray,
+    witnesses: np.ndarray,
+    mines: np.ndarray,
+) -> int:
+    """List the unknown cells that are mines in one of the twins. Returns 0 if the twins are too unlikely."""
+    rarest, needed = 1.0, 0
+    for step in swap:
+        if not position.unknown[corner + step]:
+            return 0
+        rarest = min(rarest, chances[corner + step], 1 - chances[corner + step])
+    estimate = rarest if len(swap) == 2 else min(rarest, 2 * rarest * rarest)
+    for step in witnesses:
+        if position.opened[corner + step]:
+            return 0
+        if position.unknown[corner + step]:
+            estimate *= chances[corner + step]
+            mines[needed] = corner + step
+            needed += 1
+    for step in swap[::2]:
+        mines[needed] = corner + step
+        needed += 1
+    return needed if estimate >= _NEGLIGIBLE else 0
+
+
+@kernel
+def _weigh(
+    position: Position,
+    ledger: Ledger,
+    corner: int,
+    swap: np.ndarray,
+    mines: np.ndarray,
+    log_layouts: float,
+    doomed: np.ndarray,
+) -> float:
+    """Suppose one of the twins, and return its exact probability."""
+    for cell in mines:
+        settle_mine(position, cell)
+    for step in swap[1::2]:
+        position.unknown[corner + step] = 0
+    position.tally.unknown -= len(swap) // 2
+
+    chance = 0.0
+    if count(position, ledger) == COUNTED:
+        chance = math.exp(ledger.tally.log_layouts - log_layouts)
+        for cell in range(len(doomed)):
+            doomed[cell] += position.unknown[cell] * chance * (1 - chance_of(ledger, cell))
+
+    position.tally.unknown += len(swap) // 2
+    for step in swap[1::2]:
+        position.unknown[corner + step] = 1
+    for cell in mines:
+        unsettle_mine(position, cell)
+    return chance
