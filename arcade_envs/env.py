@@ -33,9 +33,9 @@ class GameEnv(gym.Env[np.ndarray, Any]):
         self._allocate_buffers()
 
     @classmethod
-    def render_fps(cls, game: Any) -> float:
+    def render_fps(cls, game: Any) -> int:
         """Steps a second at which this game is shown."""
-        return float(cls.metadata["render_fps"])
+        return cls.metadata["render_fps"]
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

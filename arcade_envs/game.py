@@ -133,8 +133,12 @@ class Game(ABC):
             np.empty(count),
             np.empty(count, bool),
             np.empty(count, bool),
-            {key: np.empty((count, *field.shape), field.dtype) for key, field in self.info_fields.items()},
+            self.new_info(),
         )
+
+    def new_info(self) -> dict[str, np.ndarray]:
+        fields = self.info_fields.items()
+        return {key: np.empty((self.num_slots, *field.shape), field.dtype) for key, field in fields}
 
     def look(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """The present observation and info, in new arrays."""

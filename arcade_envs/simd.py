@@ -1,4 +1,4 @@
-"""Byte operations on whole vector registers, for Numba kernels.
+"""Operations on 64 bytes at once, for Numba kernels. All arrays are contiguous bytes, indexed as flat.
 
 LLVM vectorises long loops by itself, but spends most of a short one, such as the 81 cells of a board,
 in the scalar remainder. This is portable LLVM code, which it fits to the processor at hand.
@@ -14,37 +14,74 @@ from numba.extending import intrinsic
 
 from arcade_envs.jit import inline
 
-_LANES = 32
-_VECTOR = ir.VectorType(ir.IntType(8), _LANES)
+LANES = 64
+_BYTES, _FLAGS = ir.VectorType(ir.IntType(8), LANES), ir.VectorType(ir.IntType(1), LANES)
 
 
 @inline
-def mark_equal(source: np.ndarray, code: int, target: np.ndarray) -> None:
-    """`target.flat[:len(source)] = source == code`, for contiguous arrays of bytes."""
+def one_hot(source: np.ndarray, first_code: int, codes: int, target: np.ndarray) -> None:
+    """Begin `target` with `source == first_code`, then the same for the next code, and so on."""
     size = len(source)
-    if size < _LANES:
-        for index in range(size):
-            target.flat[index] = source[index] == code
+    if size < LANES:
+        for code in range(codes):
+            for index in range(size):
+                target.flat[code * size + index] = source[index] == first_code + code
         return
-    for start in range(0, size - _LANES, _LANES):
-        _mark_vector(source, code, target, start)
-    _mark_vector(source, code, target, size - _LANES)  # overlaps the one before, in place of a remainder
+    for chunk in range(0, size, LANES):
+        start = min(chunk, size - LANES)  # the last one overlaps the one before, in place of a remainder
+        for code in range(codes):
+            _write_bits(target, code * size + start, where_equal(source, start, first_code + code))
 
 
 @intrinsic
-def _mark_vector(typing_context: Any, source: Any, code: Any, target: Any, start: Any) -> Any:
+def where_equal(typing_context: Any, array: Any, start: Any, code: Any) -> Any:
+    """A uint64 whose bit i says whether `array[start + i] == code`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = builder.load(_address(context, builder, array, values[0], values[1]), align=1)
+        first_lane = builder.insert_element(_BYTES(None), values[2], ir.IntType(32)(0))
+        codes = builder.shuffle_vector(first_lane, first_lane, ir.VectorType(ir.IntType(32), LANES)(None))
+        return builder.bitcast(builder.icmp_unsigned("==", lanes, codes), ir.IntType(LANES))
+
+    return types.uint64(array, types.intp, types.int8), generate
+
+
+@intrinsic
+def copy_where(typing_context: Any, target: Any, source: Any, start: Any, bits: Any) -> Any:
+    """`target[start + i] = source[start + i]` for each set bit i."""
+
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        def vector_at(argument: int) -> Any:
-            array = context.make_array(signature.args[argument])(context, builder, values[argument])
-            if context.enable_boundscheck:
-                for lane in (0, _LANES - 1):
-                    index = builder.add(values[3], values[3].type(lane))
-                    cgutils.do_boundscheck(context, builder, index, array.nitems)
-            return builder.bitcast(builder.gep(array.data, [values[3]]), _VECTOR.as_pointer())
+        address = _address(context, builder, target, values[0], values[2])
+        new = builder.load(_address(context, builder, source, values[1], values[2]), align=1)
+        merged = builder.select(builder.bitcast(values[3], _FLAGS), new, builder.load(address, align=1))
+        builder.store(merged, address, align=1)
 
-        first_lane = builder.insert_element(_VECTOR(None), values[1], ir.IntType(32)(0))
-        codes = builder.shuffle_vector(first_lane, first_lane, ir.VectorType(ir.IntType(32), _LANES)(None))
-        equal = builder.icmp_unsigned("==", builder.load(vector_at(0), align=1), codes)
-        builder.store(builder.zext(equal, _VECTOR), vector_at(2), align=1)
+    return types.void(target, source, types.intp, types.uint64), generate
 
-    return types.void(source, types.int8, target, types.intp), generate
+
+@intrinsic
+def count_bits(typing_context: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.ctpop(values[0])
+
+    return types.int64(types.uint64), generate
+
+
+@intrinsic
+def _write_bits(typing_context: Any, array: Any, start: Any, bits: Any) -> Any:
+    """`array[start + i] = ` bit i."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        lanes = builder.zext(builder.bitcast(values[2], _FLAGS), _BYTES)
+        builder.store(lanes, _address(context, builder, array, values[0], values[1]), align=1)
+
+    return types.void(array, types.intp, types.uint64), generate
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, start: Any) -> Any:
+    """A pointer to the lanes from `start` on, bounds-checked whenever Numba's own indexing is."""
+    fields = context.make_array(array_type)(context, builder, array)
+    if context.enable_boundscheck:
+        for lane in (0, LANES - 1):
+            cgutils.do_boundscheck(context, builder, builder.add(start, start.type(lane)), fields.nitems)
+    return builder.bitcast(builder.gep(fields.data, [start]), _BYTES.as_pointer())

@@ -64,19 +64,26 @@ class Breakout(Game):
         self._engine.reset(self.settings, self.slots, which)
 
     def step(self, actions: np.ndarray, restart: bool, out: Output) -> None:
-        self._engine.step(
-            self.settings, self.slots, actions, restart, out.reward, out.terminated, out.truncated
-        )
-        self.observe(out)
+        on_state = self.options.obs_type == "state"
+        observation, reward, terminated, truncated, info = out
+        view = observation if on_state else _NO_VECTORS, *info.values()
+        self._engine.step(self.settings, self.slots, actions, restart, reward, terminated, truncated, *view)
+        if not on_state:
+            self._draw(observation)
 
     def observe(self, out: Output) -> None:
-        obs_type, info = self.options.obs_type, out.info
-        vectors = out.observation if obs_type == "state" else _NO_VECTORS
-        self._engine.observe(self.settings, self.slots, vectors, info["score"], info["lives"], info["level"])
-        if obs_type == "pixels":
-            self._engine.draw(self.slots, out.observation)
-        elif obs_type == "rgb":
-            self.module("viewer").draw_observations(self, out.observation)
+        on_state = self.options.obs_type == "state"
+        self._engine.observe(
+            self.settings, self.slots, out.observation if on_state else _NO_VECTORS, *out.info.values()
+        )
+        if not on_state:
+            self._draw(out.observation)
+
+    def _draw(self, images: np.ndarray) -> None:
+        if self.options.obs_type == "pixels":
+            self._engine.draw(self.slots, images)
+        else:
+            self.module("viewer").draw_observations(self, images)
 
     def _restore(self, state: State) -> None:
         bricks = state["bricks"].reshape(self.num_slots, -1)

@@ -33,6 +33,7 @@ def step(
     reward: np.ndarray,
     terminated: np.ndarray,
     truncated: np.ndarray,
+    *view: np.ndarray,
 ) -> None:
     rules = settings[0]
     for slot in range(len(slots)):
@@ -50,36 +51,34 @@ def step(
         reward[slot] = game.score - score_before
         terminated[slot] = game.lives == 0
         truncated[slot] = (game.frames >= rules.frame_limit) | (game.steps >= rules.step_limit)
+        _observe(rules, game, view, slot)
 
 
 @kernel
-def observe(
-    settings: np.ndarray,
-    slots: np.ndarray,
-    vectors: np.ndarray,
-    score: np.ndarray,
-    lives: np.ndarray,
-    level: np.ndarray,
-) -> None:
-    rules = settings[0]
+def observe(settings: np.ndarray, slots: np.ndarray, *view: np.ndarray) -> None:
     for slot in range(len(slots)):
-        game = slots[slot]
-        score[slot], lives[slot], level[slot] = game.score, game.lives, game.level
-        if len(vectors) == 0:
-            continue
-        vector = vectors[slot]
-        vector[state.PADDLE_X] = game.paddle_x / state.POSITION_SCALE
-        vector[state.BALL_X] = game.ball_x / state.POSITION_SCALE
-        vector[state.BALL_Y] = game.ball_y / state.POSITION_SCALE
-        vector[state.BALL_VX] = game.ball_vx / state.VELOCITY_SCALE
-        vector[state.BALL_VY] = game.ball_vy / state.VELOCITY_SCALE
-        vector[state.SERVED] = game.served
-        vector[state.TIMER] = min(game.waited * rules.timer_scale, 1.0)
-        vector[state.LEVEL] = 1.0 / game.level
-        vector[state.SPEED] = game.speed / state.VELOCITY_SCALE
-        vector[state.LIVES] = min(game.lives / rules.lives, 1.0)
-        for brick in range(c.ROWS * c.COLS):
-            vector[state.BRICKS + brick] = np.float32(game.bricks[brick]) * state.BRICK_SHARE[brick]
+        _observe(settings[0], slots[slot], view, slot)
+
+
+@inline
+def _observe(rules: Any, game: Any, view: tuple[np.ndarray, ...], slot: int) -> None:
+    vectors, score, lives, level = view
+    score[slot], lives[slot], level[slot] = game.score, game.lives, game.level
+    if len(vectors) == 0:
+        return
+    vector = vectors[slot]
+    vector[state.PADDLE_X] = game.paddle_x / state.POSITION_SCALE
+    vector[state.BALL_X] = game.ball_x / state.POSITION_SCALE
+    vector[state.BALL_Y] = game.ball_y / state.POSITION_SCALE
+    vector[state.BALL_VX] = game.ball_vx / state.VELOCITY_SCALE
+    vector[state.BALL_VY] = game.ball_vy / state.VELOCITY_SCALE
+    vector[state.SERVED] = game.served
+    vector[state.TIMER] = min(game.waited * rules.timer_scale, 1.0)
+    vector[state.LEVEL] = 1.0 / game.level
+    vector[state.SPEED] = game.speed / state.VELOCITY_SCALE
+    vector[state.LIVES] = min(game.lives / rules.lives, 1.0)
+    for brick in range(c.ROWS * c.COLS):
+        vector[state.BRICKS + brick] = np.float32(game.bricks[brick]) * state.BRICK_SHARE[brick]
 
 
 @kernel

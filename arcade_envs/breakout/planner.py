@@ -163,7 +163,7 @@ def _try_plans(rules: Any, start: Any, steps: int, games: np.ndarray, nodes: np.
 
 @inline
 def _is_new(games: np.ndarray, last: int) -> bool:
-    for earlier in range(last):
+    for earlier in range(last):  # noqa: SIM110 (Numba has no generators)
         if games[earlier].ball_vx == games[last].ball_vx:
             return False
     return True

@@ -23,6 +23,7 @@ def step(
     reward: np.ndarray,
     terminated: np.ndarray,
     truncated: np.ndarray,
+    *view: np.ndarray,
 ) -> None:
     rules, score_before = settings[0], slots["score"].copy()
     playing = _has_frames_left(rules, slots) & (slots["steps"] < rules["step_limit"])
@@ -34,17 +35,11 @@ def step(
         reset(settings, slots, ~playing)
     terminated[:] = slots["lives"] == 0
     truncated[:] = (slots["frames"] >= rules["frame_limit"]) | (slots["steps"] >= rules["step_limit"])
+    observe(settings, slots, *view)
 
 
-def observe(
-    settings: np.ndarray,
-    slots: np.ndarray,
-    vectors: np.ndarray,
-    score: np.ndarray,
-    lives: np.ndarray,
-    level: np.ndarray,
-) -> None:
-    """Fill the info, and the state observations `vectors`, unless that array is empty."""
+def observe(settings: np.ndarray, slots: np.ndarray, *view: np.ndarray) -> None:
+    vectors, score, lives, level = view
     score[:], lives[:], level[:] = slots["score"], slots["lives"], slots["level"]
     if len(vectors) == 0:
         return

@@ -2,6 +2,7 @@
 
 settings  one `SETTINGS` record
 slots     one `SLOT` record a game
+view      the arrays to fill with what a player sees: state observations (or no rows), score, lives, level
 """
 
 from typing import Any

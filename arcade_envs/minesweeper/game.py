@@ -43,11 +43,14 @@ class Minesweeper(Game):
     def _allocate(self) -> None:
         options = self.options
         self.settings = np.zeros(1, SETTINGS)
-        for name in ("mines", *REWARDS):
+        for name in ("mines", "cols", *REWARDS):
             self.settings[name] = getattr(options, name)
         self.settings["step_limit"] = tightest(options.step_limit, self.step_cap)
         self.settings["spare_first"] = options.first_click != "any"
         self.settings["spare_neighbours"] = options.first_click == "zero"
+        col = np.arange(128) % options.cols
+        for name, cells in (("has_left", col > 0), ("has_right", col < options.cols - 1)):
+            self.settings[name] = np.packbits(cells, bitorder="little").view("<u8")
         self.neighbours = neighbour_table(*self.shape)
         self.slots = np.zeros(self.num_slots, SLOT)
         self.grids = np.empty((self.num_slots, options.cells), np.int8)
@@ -73,50 +76,35 @@ class Minesweeper(Game):
             self._lay_no_guess_boards(actions)
 
     def step(self, actions: np.ndarray, restart: bool, out: Output) -> None:
-        self._engine.step(
-            self.settings,
-            self.neighbours,
-            self.slots,
-            self.grids,
-            self.clues,
-            actions,
-            restart,
-            out.reward,
-            out.terminated,
-            out.truncated,
-        )
-        self.observe(out)
+        on_planes = self.options.obs_type == "planes"
+        observation, reward, terminated, truncated, info = out
+        arrays = self.settings, self.neighbours, self.slots, self.grids, self.clues
+        view = observation if on_planes else self._no_planes(), *info.values()
+        self._engine.step(*arrays, actions, restart, reward, terminated, truncated, *view)
+        if not on_planes:
+            self._draw(observation)
 
     def observe(self, out: Output) -> None:
-        obs_type, info = self.options.obs_type, out.info
-        planes = out.observation if obs_type == "planes" else self._no_planes()
-        self._engine.observe(
-            self.settings,
-            self.neighbours,
-            self.slots,
-            self.grids,
-            planes,
-            info["action_mask"],
-            info["is_success"],
-            info["mines"],
-        )
-        if obs_type == "grid":
-            out.observation[:] = self.grids.reshape(out.observation.shape)
-        elif obs_type == "rgb":
-            self.module("viewer").draw_observations(self, out.observation)
+        if self.options.obs_type == "planes":
+            self._fill(out.observation, out.info)
+        else:
+            self._fill(self._no_planes(), out.info)
+            self._draw(out.observation)
 
     def action_masks(self) -> np.ndarray:
         """Which moves would change something, as bool (slots, actions)."""
-        count = self.num_slots
-        masks, won, mines = (
-            np.empty((count, self.num_actions), np.int8),
-            np.empty(count, bool),
-            np.empty(count, int),
-        )
-        self._engine.observe(
-            self.settings, self.neighbours, self.slots, self.grids, self._no_planes(), masks, won, mines
-        )
-        return masks.view(bool)
+        info = self.new_info()
+        self._fill(self._no_planes(), info)
+        return info["action_mask"].view(bool)
+
+    def _fill(self, planes: np.ndarray, info: dict[str, np.ndarray]) -> None:
+        self._engine.observe(self.settings, self.neighbours, self.slots, self.grids, planes, *info.values())
+
+    def _draw(self, observation: np.ndarray) -> None:
+        if self.options.obs_type == "grid":
+            observation[:] = self.grids.reshape(observation.shape)
+        else:
+            self.module("viewer").draw_observations(self, observation)
 
     def _no_planes(self) -> np.ndarray:
         return np.empty((self.num_slots, 0, *self.shape), np.uint8)

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from arcade_envs import random
-from arcade_envs.jit import inline, jit, kernel
+from arcade_envs.jit import inline, kernel
 from arcade_envs.minesweeper.codes import EXPLODED, FLAG, HIDDEN, QUESTION
+from arcade_envs.minesweeper.flood import flood
 from arcade_envs.minesweeper.state import MINE
-from arcade_envs.simd import mark_equal
+from arcade_envs.simd import one_hot
 
 _number = inline(random.number)
 _below = inline(random.below)
@@ -23,7 +24,7 @@ def reset(
             _new_game(settings[0], slots[slot], grids[slot], clues[slot])
 
 
-@jit
+@kernel
 def step(
     settings: np.ndarray,
     neighbours: np.ndarray,
@@ -35,52 +36,9 @@ def step(
     reward: np.ndarray,
     terminated: np.ndarray,
     truncated: np.ndarray,
+    *view: np.ndarray,
 ) -> None:
-    queue = np.empty(len(neighbours) + 1, np.uint32)
-    _step(
-        settings[0], neighbours, slots, grids, clues, actions, restart, reward, terminated, truncated, queue
-    )
-
-
-@kernel
-def observe(
-    settings: np.ndarray,
-    neighbours: np.ndarray,
-    slots: np.ndarray,
-    grids: np.ndarray,
-    planes: np.ndarray,
-    masks: np.ndarray,
-    won: np.ndarray,
-    mines: np.ndarray,
-) -> None:
-    rules, cells = settings[0], len(neighbours)
-    for slot in range(len(slots)):
-        game, grid, mask = slots[slot], grids[slot], masks[slot]
-        for code in range(planes.shape[1]):
-            mark_equal(grid, code, planes[slot, code])
-        mark_equal(grid, HIDDEN, mask)
-        if len(mask) > cells:
-            for cell in range(cells):
-                mask[cells + cell] = _can_mark(rules, game, grid[cell])
-                mask[2 * cells + cell] = _can_chord(neighbours, grid, cell)
-        won[slot] = _won(game)
-        mines[slot] = rules.mines
-
-
-@kernel
-def _step(
-    rules: Any,
-    neighbours: np.ndarray,
-    slots: np.ndarray,
-    grids: np.ndarray,
-    clues: np.ndarray,
-    actions: np.ndarray,
-    restart: bool,
-    reward: np.ndarray,
-    terminated: np.ndarray,
-    truncated: np.ndarray,
-    queue: np.ndarray,
-) -> None:
+    rules = settings[0]
     for slot in range(len(slots)):
         game = slots[slot]
         if _decided(game) | (game.steps >= rules.step_limit):
@@ -88,9 +46,33 @@ def _step(
             if restart:
                 _new_game(rules, game, grids[slot], clues[slot])
         else:
-            reward[slot] = _move(rules, neighbours, game, grids[slot], clues[slot], actions[slot], queue)
+            reward[slot] = _move(rules, neighbours, game, grids[slot], clues[slot], actions[slot])
         terminated[slot] = _decided(game)
         truncated[slot] = game.steps >= rules.step_limit
+        _observe(rules, neighbours, game, grids[slot], view, slot)
+
+
+@kernel
+def observe(
+    settings: np.ndarray, neighbours: np.ndarray, slots: np.ndarray, grids: np.ndarray, *view: np.ndarray
+) -> None:
+    for slot in range(len(slots)):
+        _observe(settings[0], neighbours, slots[slot], grids[slot], view, slot)
+
+
+@inline
+def _observe(
+    rules: Any, neighbours: np.ndarray, game: Any, grid: np.ndarray, view: tuple[np.ndarray, ...], slot: int
+) -> None:
+    planes, masks, won, mines = view
+    cells, mask = len(grid), masks[slot]
+    one_hot(grid, 0, planes.shape[1], planes[slot])
+    one_hot(grid, HIDDEN, 1, mask)
+    if len(mask) > cells:
+        for cell in range(cells):
+            mask[cells + cell] = _can_mark(rules, game, grid[cell])
+            mask[2 * cells + cell] = _can_chord(neighbours, grid, cell)
+    won[slot], mines[slot] = _won(game), rules.mines
 
 
 @inline
@@ -132,13 +114,7 @@ def _can_chord(neighbours: np.ndarray, grid: np.ndarray, cell: int) -> bool:
 
 @inline
 def _move(
-    rules: Any,
-    neighbours: np.ndarray,
-    game: Any,
-    grid: np.ndarray,
-    clues: np.ndarray,
-    action: int,
-    queue: np.ndarray,
+    rules: Any, neighbours: np.ndarray, game: Any, grid: np.ndarray, clues: np.ndarray, action: int
 ) -> float:
     """Play one action, and return its reward."""
     cells, opened = len(grid), 0
@@ -147,7 +123,7 @@ def _move(
         if changed:
             if not game.laid:
                 _lay_mines(rules, neighbours, game, clues, action)
-            opened = _reveal(neighbours, game, grid, clues, action, queue)
+            opened = _reveal(rules, neighbours, game, grid, clues, action)
     elif action < 2 * cells:
         cell = action - cells
         shown = grid[cell]
@@ -161,7 +137,7 @@ def _move(
         if changed:
             for other in neighbours[cell]:
                 if grid[other] == HIDDEN:
-                    opened += _reveal(neighbours, game, grid, clues, other, queue)
+                    opened += _reveal(rules, neighbours, game, grid, clues, other)
     game.safe_left -= opened
     game.steps += 1
     return (
@@ -204,25 +180,12 @@ def _shift_spared_cells(
 
 @inline
 def _reveal(
-    neighbours: np.ndarray, game: Any, grid: np.ndarray, clues: np.ndarray, cell: int, queue: np.ndarray
+    rules: Any, neighbours: np.ndarray, game: Any, grid: np.ndarray, clues: np.ndarray, cell: int
 ) -> int:
-    """Open a hidden cell, and flood outwards from a zero. Returns how many safe cells opened."""
+    """Open a hidden cell. Returns how many safe cells that opened."""
     clue = clues[cell]
     game.lost |= clue >= MINE
     grid[cell] = min(clue, EXPLODED)
-    opened = int(clue < MINE)
-    queue[0] = cell
-    head, tail = np.uint64(0), np.uint64(clue == 0)
-    while head < tail:
-        zero = queue[head]
-        head += np.uint64(1)
-        for side in range(8):
-            # No branches, since no processor could predict them: always write, and advance only if due.
-            other = neighbours[zero, side]
-            shown, clue = grid[other], clues[other]
-            opens = (shown == HIDDEN) | (shown == QUESTION)
-            grid[other] = clue if opens else shown
-            opened += opens
-            queue[tail] = other
-            tail += np.uint64(opens & (clue == 0))
-    return opened
+    if clue == 0:
+        return 1 + flood(rules, neighbours, grid, clues, cell)
+    return int(clue < MINE)

@@ -29,6 +29,7 @@ def step(
     reward: np.ndarray,
     terminated: np.ndarray,
     truncated: np.ndarray,
+    *view: np.ndarray,
 ) -> None:
     rules, cells = settings[0], grids.shape[1]
     playing = ~(_decided(slots) | (slots["steps"] >= rules["step_limit"]))
@@ -70,19 +71,13 @@ def step(
         reset(settings, slots, grids, clues, ~playing)
     terminated[:] = _decided(slots)
     truncated[:] = slots["steps"] >= rules["step_limit"]
+    observe(settings, neighbours, slots, grids, *view)
 
 
 def observe(
-    settings: np.ndarray,
-    neighbours: np.ndarray,
-    slots: np.ndarray,
-    grids: np.ndarray,
-    planes: np.ndarray,
-    masks: np.ndarray,
-    won: np.ndarray,
-    mines: np.ndarray,
+    settings: np.ndarray, neighbours: np.ndarray, slots: np.ndarray, grids: np.ndarray, *view: np.ndarray
 ) -> None:
-    """Fill the info, and `planes` (slots, codes, rows, cols), which may hold no codes."""
+    planes, masks, won, mines = view
     rules, cells = settings[0], grids.shape[1]
     codes = np.arange(planes.shape[1], dtype=np.int8)
     planes[:] = (grids[:, None, :] == codes[:, None]).reshape(planes.shape)

@@ -5,6 +5,7 @@ neighbours  uint32 (cells, 8), from `neighbour_table`
 slots       one `SLOT` record a game
 grids       int8 (slots, cells): what the player sees, in the numbers of `codes.py`
 clues       int8 (slots, cells): a safe cell's count of neighbouring mines, and `MINE` or more for a mine
+view        the arrays to fill with what a player sees: planes (or no codes), action_mask, is_success, mines
 """
 
 import functools
@@ -32,6 +33,9 @@ SETTINGS = np.dtype(
         ("mines", np.int64),
         ("step_limit", np.int64),
         *[(name, np.float64) for name in REWARDS],
+        ("cols", np.int64),
+        ("has_left", np.uint64, (2,)),  # a bit for each of the first 128 cells, for `flood.py`
+        ("has_right", np.uint64, (2,)),
         ("spare_first", np.bool_),  # no mine under the first click
         ("spare_neighbours", np.bool_),  # nor around it
     ],

@@ -45,7 +45,7 @@ class BoardNetwork(nn.Module):
         conv: Callable[[int, int], nn.Module] = _plain_conv,
     ) -> None:
         super().__init__()
-        self.bfloat16 = bfloat16
+        self.may_halve = bfloat16
         self.stem = conv(inputs, channels)
         self.blocks = nn.ModuleList(
             nn.Sequential(
@@ -55,7 +55,7 @@ class BoardNetwork(nn.Module):
         )
 
     def forward(self, planes: Tensor) -> Tensor:
-        halved = self.bfloat16 and _has_native_bfloat16(planes.device)
+        halved = self.may_halve and _has_native_bfloat16(planes.device)
         with torch.autocast(planes.device.type, torch.bfloat16, enabled=halved):
             features = self.stem(planes.to(torch.float32, memory_format=torch.channels_last))
             for block in self.blocks:
