@@ -1,0 +1,1 @@
+"""The measurements behind the docs. Run them from a clone, as `python -m benchmarks.NAME`."""

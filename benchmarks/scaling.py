@@ -1,0 +1,99 @@
+"""Threads, start-up, memory and growth with size: the second table of docs/speed.md.
+
+python -m benchmarks.scaling
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from benchmarks.speed import BREAKOUT, GAMES, MINESWEEPER, time_batch
+from benchmarks.timing import random_actions, short, steps_a_second
+
+SECONDS = 0.4
+THREADED_BATCH = 32_768
+Row = tuple[str, str]
+
+IMPORT = "import gymnasium; start = now(); import arcade_envs; print(now() - start)"
+FIRST_STEP = """start = now()
+import gymnasium as gym, arcade_envs
+env = gym.make("{}"); env.reset(); env.step(0)
+print(now() - start)"""
+MILLION = f"""import gymnasium as gym, numpy as np, arcade_envs
+envs = gym.make_vec("{BREAKOUT}", 10**6); result = envs.reset()
+for _ in range(5): result = envs.step(np.ones(10**6, int))
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
+
+
+def in_new_process(script: str, **variables: str) -> float:
+    command = [sys.executable, "-c", f"from time import perf_counter as now\n{script}"]
+    return float(subprocess.check_output(command, env={**os.environ, **variables}))
+
+
+def threads() -> Iterator[Row]:
+    for game, env_id in GAMES.items():
+        rates = []
+        for count in (1, 2):
+            envs: Any = gym.make_vec(env_id, THREADED_BATCH, num_threads=count)
+            envs.reset(seed=0)
+            actions = random_actions(envs.single_action_space.n, THREADED_BATCH)
+            rates.append(steps_a_second(envs.step, actions, THREADED_BATCH, SECONDS, time.perf_counter))
+        figures = f"{short(rates[0])}, {short(rates[1])} steps a second: {rates[1] / rates[0]:.2f}x"
+        yield f"{game}, {THREADED_BATCH:,} slots on one and two threads, by the clock", figures
+
+
+def start_up() -> Iterator[Row]:
+    added = statistics.median(in_new_process(IMPORT) for _ in range(5))
+    yield "`import arcade_envs` after Gymnasium", f"{added * 1e3:.1f} ms"
+    for game, env_id in GAMES.items():
+        with tempfile.TemporaryDirectory() as cache:
+            cold, *warm = (in_new_process(FIRST_STEP.format(env_id), NUMBA_CACHE_DIR=cache) for _ in range(4))
+        figures = f"{cold:.1f} s, {statistics.median(warm):.2f} s"
+        yield f"{game}, from the imports to the first step, on a cold and a warm cache", figures
+
+
+def bytes_a_slot(env_id: str, batch: int) -> float:
+    tracemalloc.start()
+    envs = gym.make_vec(env_id, batch)
+    _held = envs.reset(), envs.step(np.ones(batch, int))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak / batch
+
+
+def batch_size() -> Iterator[Row]:
+    for game, env_id in GAMES.items():
+        times = [f"{1e9 / time_batch(env_id, batch, SECONDS):.0f} ns" for batch in (4096, 40_960)]
+        yield f"{game}, time a step and slot, at 4,096 and 40,960 slots", ", ".join(times)
+        sizes = [f"{bytes_a_slot(env_id, batch):,.0f} B" for batch in (4096, 40_960)]
+        yield f"{game}, peak memory a slot, at the same", ", ".join(sizes)
+    if sys.platform == "linux":
+        yield (
+            "A million Breakout slots, the whole process at its peak",
+            f"{in_new_process(MILLION) * 1024 / 1e6:.0f} MB",
+        )
+
+
+def flood() -> Iterator[Row]:
+    figures = []
+    for side in (100, 316, 1000):
+        env = gym.make(MINESWEEPER, rows=side, cols=side, mines=0, obs_type="grid")
+        rate = steps_a_second(lambda cell, env=env: (env.reset(), env.step(cell)), [0], side * side, SECONDS)  # type: ignore[misc]
+        figures.append(f"{1e9 / rate:.1f} ns")
+    yield "A flood over a whole board of side 100, 316 and 1000, time a cell", ", ".join(figures)
+
+
+if __name__ == "__main__":
+    print("| what | measured |\n|---|--:|")
+    for measure in (threads, start_up, batch_size, flood):
+        for row in measure():
+            print("| {} | {} |".format(*row), flush=True)

@@ -1,0 +1,213 @@
+"""Time arcade_envs beside every installed peer, in one run on one core. docs/speed.md explains the method.
+
+python -m benchmarks.speed --python PEER_ENV/bin/python --plot speed.png
+"""
+
+import argparse
+import json
+import os
+import platform
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from arcade_envs import ENV_IDS
+from arcade_envs.agent import Setup
+from arcade_envs.loading import load_agent
+from benchmarks.timing import BATCH_SIZES, random_actions, short, steps_a_second
+
+BREAKOUT, MINESWEEPER, EXPERT = ENV_IDS["breakout"], ENV_IDS["minesweeper"], ENV_IDS["expert"]
+BATCHED: dict[str, tuple[str, dict[str, Any]]] = {
+    "Breakout, frame skip 1": (BREAKOUT, {"frameskip": 1}),
+    "Breakout, frame skip 4": (BREAKOUT, {}),
+    "Breakout pixels": (BREAKOUT, {"obs_type": "pixels"}),
+    "Minesweeper beginner": (MINESWEEPER, {}),
+    "Minesweeper 10 x 10": (MINESWEEPER, {"rows": 10, "cols": 10}),
+    "Minesweeper expert": (EXPERT, {}),
+    "CartPole": ("CartPole-v1", {}),
+}
+GAMES = {"Breakout": BREAKOUT, "Minesweeper": MINESWEEPER}
+COMPARISONS = [
+    ("Breakout, frame skip 1", "PufferLib, frame skip 1"),
+    ("Breakout, frame skip 4", "PufferLib, frame skip 4"),
+    ("Breakout pixels", "ale-py"),
+    ("Minesweeper 10 x 10", "Jumanji"),
+    ("Minesweeper 10 x 10", "EnvPool"),
+    ("Minesweeper beginner", "CartPole"),
+    *[(f"{game}, gym.make", "CartPole, gym.make") for game in GAMES],
+    *[(f"{game}, our VecEnv", f"{game}, DummyVecEnv") for game in GAMES],
+    *[(f"{game}, NumPy batch", f"{game}, NumPy alone") for game in GAMES],
+    ("Breakout, frame skip 1", "copying Breakout observations"),
+    ("Minesweeper beginner", "copying Minesweeper observations"),
+    ("Minesweeper expert, solver's moves", "Minesweeper expert"),
+]
+
+Rates = dict[str, dict[int, float]]
+"""Steps a CPU second, by name and batch size."""
+Measurement = tuple[str, int, float]
+
+
+def time_batch(env_id: str, batch: int, seconds: float, **arguments: Any) -> float:
+    envs: Any = gym.make_vec(env_id, batch, **arguments)
+    envs.reset(seed=0)
+    return steps_a_second(envs.step, random_actions(envs.single_action_space.n, batch), batch, seconds)
+
+
+def time_single(env_id: str, seconds: float) -> float:
+    env: Any = gym.make(env_id)
+    env.reset(seed=0)
+
+    def step(action: int) -> None:
+        _, _, terminated, truncated, _ = env.step(action)
+        if terminated or truncated:
+            env.reset()
+
+    return steps_a_second(step, random_actions(env.action_space.n).tolist(), 1, seconds)
+
+
+def time_vec_envs(game: str, seconds: float, batch: int = 1024) -> Iterator[Measurement]:
+    from stable_baselines3.common.vec_env import DummyVecEnv
+
+    from arcade_envs.sb3 import GameVecEnv
+
+    venv: Any
+    dummy = DummyVecEnv([lambda: gym.make(GAMES[game])] * batch)
+    for name, venv in (("our VecEnv", GameVecEnv(GAMES[game], batch)), ("DummyVecEnv", dummy)):
+        venv.reset()
+        actions = random_actions(venv.action_space.n, batch)
+        yield f"{game}, {name}", batch, steps_a_second(venv.step, actions, batch, seconds)
+
+
+def time_long_games(batch: int, seconds: float, steps: int = 1024) -> float:
+    """Random play is mostly resets, so also replay the solver, whose games last some 200 moves."""
+    recorder, envs = (
+        gym.make_vec(EXPERT, batch, obs_type="grid", autoreset_mode="Disabled"),
+        gym.make_vec(EXPERT, batch),
+    )
+    solver, (grids, _) = load_agent("solver", Setup.of(EXPERT)), recorder.reset(seed=0)
+    moves, episodes, ended = np.zeros((steps, batch), np.int64), np.arange(batch), np.zeros(batch, bool)
+    for actions in moves:  # as the next-step reset will see them
+        actions[~ended] = solver(grids[~ended], episodes[~ended])
+        terminated = recorder.step(actions)[2]
+        grids, _ = recorder.reset(options={"reset_mask": ended})
+        episodes, ended = episodes + batch * ended, terminated & ~ended
+
+    def replay(_: None) -> None:
+        envs.reset(seed=0)
+        for actions in moves:
+            envs.step(actions)
+
+    return steps_a_second(replay, [None], moves.size, seconds)
+
+
+def time_ours(seconds: float) -> Iterator[Measurement]:
+    for name, (env_id, arguments) in BATCHED.items():
+        for batch in BATCH_SIZES:
+            yield name, batch, time_batch(env_id, batch, seconds, **arguments)
+    yield "CartPole, gym.make", 1, time_single("CartPole-v1", seconds)
+    for game, env_id in GAMES.items():
+        yield f"{game}, gym.make", 1, time_single(env_id, seconds)
+        for name, batch in (("alone", 1), ("batch", 4096)):
+            yield f"{game}, NumPy {name}", batch, time_batch(env_id, batch, seconds, backend="numpy")
+        for batch in BATCH_SIZES[-4:]:
+            observations, _ = gym.make_vec(env_id, batch).reset()
+            yield (
+                f"copying {game} observations",
+                batch,
+                steps_a_second(np.copy, [observations] * 64, batch, seconds),
+            )
+    for batch in (64, 256):
+        yield "Minesweeper expert, solver's moves", batch, time_long_games(batch, seconds)
+    if find_spec("sb3_contrib"):
+        for game in GAMES:
+            yield from time_vec_envs(game, seconds)
+
+
+def time_peers(python: str, seconds: float) -> Iterator[Measurement]:
+    command = [python, "-m", "benchmarks.peers", str(seconds)]
+    for line in subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines():
+        found = json.loads(line)
+        yield found["name"], found["batch"], found["rate"]
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Where the system allows it. Peers inherit it, and their helper threads count in CPU time anyway."""
+    if sys.platform != "linux":
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def table(rates: Rates) -> Iterator[str]:
+    def best(name: str) -> tuple[float, int]:
+        return max((rate, batch) for batch, rate in rates[name].items())
+
+    yield "| ours | steps a second (batch) | beside | steps a second (batch) | ratio |"
+    yield "|---|--:|---|--:|--:|"
+    for ours, theirs in COMPARISONS:
+        if ours in rates and theirs in rates:
+            sides = [f"{name} | {short(best(name)[0])} ({best(name)[1]})" for name in (ours, theirs)]
+            ratio = best(ours)[0] / best(theirs)[0]
+            yield f"| {' | '.join(sides)} | {ratio:.{2 if ratio < 2 else 1 if ratio < 100 else 0}f}x |"
+
+
+def plot(rates: Rates, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    panels = {
+        "Breakout": [name for pair in COMPARISONS[:3] for name in pair],
+        "Minesweeper": [*COMPARISONS[5], *COMPARISONS[3], "Minesweeper expert", "EnvPool"],
+    }
+    figure = Figure(figsize=(10, 4.6), layout="constrained")
+    for axes, (title, names) in zip(figure.subplots(1, 2, sharey=True), panels.items(), strict=True):
+        for place, name in enumerate(names):
+            if name in rates:
+                style = "o-" if name.startswith(title) else "s--"
+                axes.loglog(
+                    *zip(*sorted(rates[name].items()), strict=True),
+                    style,
+                    color=f"C{place // 2}",
+                    label=name,
+                    markersize=4,
+                )
+        axes.set(title=title, xlabel="batch size")
+        axes.grid(alpha=0.3)
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, frameon=False)
+    figure.axes[0].set_ylabel("steps a CPU second")
+    figure.savefig(path, dpi=100)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--python", action="append", default=[], help="another interpreter that has peers")
+    parser.add_argument("--seconds", type=float, default=0.15, help="CPU time of each round")
+    parser.add_argument("--plot", type=Path, help="where to draw speed against batch size")
+    arguments = parser.parse_args()
+    rates: Rates = defaultdict(dict)
+    with one_core():
+        peers = [time_peers(python, arguments.seconds) for python in [sys.executable, *arguments.python]]
+        for measurements in [time_ours(arguments.seconds), *peers]:
+            for name, batch, rate in measurements:
+                rates[name][batch] = max(rate, rates[name].get(batch, 0))
+                print(f"{name}, batch {batch}: {short(rate)}", file=sys.stderr)
+    print(f"{platform.platform()}, Python {platform.python_version()}", *table(rates), sep="\n")
+    if arguments.plot:
+        plot(rates, arguments.plot)
+
+
+if __name__ == "__main__":
+    main()
