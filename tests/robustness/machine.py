@@ -1,0 +1,131 @@
+"""Random sequences of calls on both back ends at once. `test_random_use.py` runs it with bounds checks."""
+
+import contextlib
+import pickle
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from hypothesis.stateful import Bundle, RuleBasedStateMachine, initialize, invariant, rule
+from support import BREAKOUT, MINESWEEPER, assert_same
+
+from arcade_envs.simd import one_hot
+
+COUNT = 3
+SEEDS = st.integers(0, 2**64 - 1)
+NUMBERS = st.integers(-2, 700) | st.integers(-(2**65), 2**65) | st.floats(-20, 620) | st.floats()
+JUNK = NUMBERS | st.none() | st.text(max_size=2) | st.lists(NUMBERS, max_size=4)
+
+
+@st.composite
+def minesweeper(draw):
+    rows, cols = draw(
+        st.tuples(st.integers(1, 12), st.integers(1, 12)) | st.sampled_from([(1, 64), (2, 63), (3, 70)])
+    )
+    first_click = draw(st.sampled_from(["safe", "zero", "any"]))
+    most = rows * cols - (min(rows, 3) * min(cols, 3) if first_click == "zero" else 1)
+    return MINESWEEPER, {
+        "rows": rows,
+        "cols": cols,
+        "mines": draw(st.integers(0, most // 6) | st.integers(0, most)),
+        "first_click": first_click,
+        "moves": draw(st.sampled_from(["reveal", "all"])),
+        "obs_type": draw(st.sampled_from(["planes", "grid"])),
+    }
+
+
+breakout = st.tuples(
+    st.just(BREAKOUT),
+    st.fixed_dictionaries(
+        {
+            "frameskip": st.integers(1, 12),
+            "obs_type": st.sampled_from(["state", "pixels"]),
+            "repeat_action_probability": st.sampled_from([0, 0.3, 1]),
+            "serve_timeout": st.none() | st.integers(0, 9),
+            "max_frames": st.none() | st.integers(1, 300),
+            "lives": st.integers(1, 2),
+            "level": st.integers(1, 20),
+        }
+    ),
+)
+
+
+class Twins(RuleBasedStateMachine):
+    snapshots = Bundle("snapshots")
+
+    @initialize(
+        game=minesweeper() | breakout, mode=st.sampled_from(["NextStep", "SameStep", "Disabled"]), seed=SEEDS
+    )
+    def start(self, game, mode, seed):
+        env_id, arguments = game
+        self.pair = [
+            gym.make_vec(env_id, COUNT, backend=backend, autoreset_mode=mode, **arguments)
+            for backend in ("numba", "numpy")
+        ]
+        self.reset(seed)
+
+    def on_both(self, call):
+        compiled, plain = map(call, self.pair)
+        assert_same(compiled, plain)
+        return compiled
+
+    @rule(seed=SEEDS, steps=st.integers(1, 12))
+    def step(self, seed, steps):
+        envs = self.pair[0]
+        for actions in np.random.default_rng(seed).integers(0, envs.single_action_space.n, (steps, COUNT)):
+            observations, rewards, *_ = self.on_both(lambda envs, actions=actions: envs.step(actions))
+            assert observations in envs.observation_space and np.isfinite(rewards).all()
+
+    @rule(seed=st.none() | SEEDS)
+    def reset(self, seed):
+        self.on_both(lambda envs: envs.reset(seed=seed))
+
+    @rule(mask=arrays(bool, COUNT), seed=st.lists(st.none() | SEEDS, min_size=COUNT, max_size=COUNT))
+    def reset_some(self, mask, seed):
+        self.on_both(lambda envs: envs.reset(seed=seed, options={"reset_mask": mask}))
+
+    @rule(target=snapshots)
+    def snapshot(self):
+        return self.pair[0].get_state()
+
+    @rule(state=snapshots)
+    def restore(self, state):
+        self.on_both(lambda envs: envs.set_state(state))
+        assert_same(self.pair[0].get_state(), state)
+
+    @rule()
+    def repickle(self):
+        self.pair = pickle.loads(pickle.dumps(self.pair))
+
+    @rule(data=st.data(), edits=st.integers(1, 8))
+    def tamper(self, data, edits):
+        """Each edited snapshot is either taken whole or refused without a trace."""
+        for _ in range(edits):
+            before = self.pair[0].get_state()
+            key = data.draw(st.sampled_from(sorted(before)))
+            values = before[key].astype(object)
+            values.flat[data.draw(st.integers(0, values.size - 1))] = data.draw(NUMBERS)
+            edited = before | {key: data.draw(st.just(values.tolist()) | JUNK)}
+            for envs in self.pair:
+                with contextlib.suppress(ValueError, TypeError):
+                    envs.set_state(edited)
+            after = self.pair[0].get_state()
+            assert any(
+                all(np.array_equal(after[key], each[key]) for key in after) for each in (before, edited)
+            )
+
+    @invariant()
+    def states_agree(self):
+        self.on_both(lambda envs: envs.get_state())
+
+
+TestTwins = Twins.TestCase
+TestTwins.settings = settings(max_examples=120, stateful_step_count=15)
+
+
+def test_bounds_checks_are_on_even_for_vector_writes():
+    with pytest.raises(IndexError):
+        one_hot(np.zeros(81, np.int8), 0, 2, np.zeros(161, np.uint8))
