@@ -1,0 +1,21 @@
+# Each target does its own set-up, in .venv, from the versions in constraints.txt.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: train test lint
+
+train: .venv/with-train
+	$(BIN)/python -m agents.minesweeper_ppo --steps 700000 --folder runs/quick
+
+test: .venv/with-dev
+	$(BIN)/python -m pytest -n 2
+
+lint: .venv/with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+.venv/with-%: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[$*]"
+	touch $@
