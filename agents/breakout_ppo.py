@@ -54,7 +54,7 @@ class Args(RunArgs):
 
 
 def features(observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The network's inputs, mirrored where need be so that the ball lands on the right, and where that was."""
+    """The network's inputs, mirrored so that the ball lands on the right, and which rows were mirrored."""
     seen = Sight.of(observations)
     landing, frames = seen.landing_x(), seen.frames_to_landing().clip(0, 100)
     mirrored = landing < c.PADDLE_START

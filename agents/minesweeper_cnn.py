@@ -110,7 +110,13 @@ class SelfPlay:
 
     def __init__(self, rows: int, cols: int, mines: int, batch_cells: int, seed: int) -> None:
         self.mines, count = mines, max(1, batch_cells // (rows * cols))
-        board = {"rows": rows, "cols": cols, "mines": mines, "obs_type": "grid", "max_steps": None}
+        board: dict[str, Any] = {
+            "rows": rows,
+            "cols": cols,
+            "mines": mines,
+            "obs_type": "grid",
+            "max_steps": None,
+        }
         self.envs: Any = gym.make_vec(ENV_IDS["minesweeper"], count, autoreset_mode="Disabled", **board)
         self.grids, _ = self.envs.reset(seed=seed)
 
