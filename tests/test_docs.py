@@ -1,0 +1,56 @@
+"""Run the examples of each page in order, in an empty folder.
+
+The python blocks of a page make one script, except that a block headed `# file: NAME` is saved as NAME.
+Of the shell, only `arcade-envs` lines in sh blocks run: console blocks need a screen, a clone or hours.
+"""
+
+import re
+import shlex
+from importlib.util import find_spec
+
+import pytest
+from support import ROOT, run_python
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def script_of(page):
+    parts = []
+    for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if language == "python" and (name := re.match(r"# file: (\S+)", code)):
+            parts.append(f"import pathlib; pathlib.Path({name[1]!r}).write_text({code!r})")
+        elif language == "python":
+            parts.append(code)
+        elif language == "sh":
+            commands = [
+                shlex.split(line, comments=True)
+                for line in code.splitlines()
+                if line.startswith("arcade-envs ")
+            ]
+            parts += [
+                f"import arcade_envs.cli; assert arcade_envs.cli.main({words[1:]!r}) == 0"
+                for words in commands
+            ]
+    return "\n".join(parts)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if script_of(page)], ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path):
+    script = script_of(page)
+    if "sb3" in script and not find_spec("sb3_contrib"):
+        pytest.skip("needs the extra train")
+    (tmp_path / "examples.py").write_text(script, encoding="utf-8")
+    run_python("examples.py", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings], (
+                anchor
+            )
