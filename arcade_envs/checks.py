@@ -54,6 +54,8 @@ def array(name: str, value: Any, dtype: Any, shape: tuple[int, ...], low: float,
     for extreme in (given.min().item(), given.max().item()):
         if not low <= extreme <= high:
             raise ValueError(f"{name} must be from {low:,} to {high:,}, not {extreme}")
+    if isinstance(value, list) and given.dtype.kind == "f":
+        given = np.asarray(value, object)  # NumPy rounds a list of ints on both sides of 2**63 to floats
     converted = given.astype(dtype, order="C")
     if not np.array_equal(converted, given):
         raise ValueError(f"{name} must hold whole numbers")

@@ -1,6 +1,7 @@
 """The native VectorEnv, against SyncVectorEnv over single environments."""
 
 import copy
+import json
 import multiprocessing
 import pickle
 import tracemalloc
@@ -120,6 +121,16 @@ def test_clones_and_snapshots_keep_a_pending_reset(env_id, backend):
         expected = envs.step(actions)
         for twin in twins:
             assert_same(twin.step(actions), expected)
+
+
+def test_a_snapshot_survives_json(env_id):
+    envs, other = gym.make_vec(env_id, 16), gym.make_vec(env_id, 16)
+    envs.reset(seed=0)
+    envs.step(np.ones(16, int))
+    other.set_state(
+        json.loads(json.dumps({key: values.tolist() for key, values in envs.get_state().items()}))
+    )
+    assert_same(other.get_state(), envs.get_state())
 
 
 def last_step(env_id, count, **arguments):
