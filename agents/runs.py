@@ -15,6 +15,7 @@ from stable_baselines3.common.utils import get_device
 
 from arcade_envs.agent import Policy
 from arcade_envs.bench import Agent, bench
+from arcade_envs.output import replacing
 from arcade_envs.random import derive_seed
 
 FORMAT_VERSION = 1
@@ -68,16 +69,16 @@ class Run:
         return derive_seed(self.settings["seed"], _EVALUATION)
 
     def save_checkpoint(self, path: Path, write: Callable[[Path], None]) -> None:
-        _replace(self._record, lambda draft: draft.write_text(self._describe()))
-        _replace(path, write)
+        with replacing(self._record) as record, replacing(path) as checkpoint:
+            record.write_text(self._describe())
+            write(checkpoint)
         self._last_saved = time.monotonic()
 
     def save_weights(self, network: torch.nn.Module) -> None:
         # Copies, since safetensors refuses the layers that a policy lists under several names.
         tensors = {name: tensor.cpu().contiguous().clone() for name, tensor in network.state_dict().items()}
-        _replace(
-            self.weights, lambda draft: safetensors.torch.save_file(tensors, draft, {"run": self._describe()})
-        )
+        with replacing(self.weights) as draft:
+            safetensors.torch.save_file(tensors, draft, {"run": self._describe()})
         print(f"Trained for {self.cpu_seconds / 60:.1f} CPU minutes. The results are in {self.folder}.")
 
     def evaluate(self, env: str, load: Callable[..., Policy], episodes: int) -> None:
@@ -120,10 +121,3 @@ def _parse(text: str, source: Path) -> dict[str, Any]:
     if version != FORMAT_VERSION:
         raise ValueError(f"{source} has format version {version}, and this release reads {FORMAT_VERSION}")
     return record
-
-
-def _replace(path: Path, write: Callable[[Path], object]) -> None:
-    """Write beside `path` and then swap, so that an interruption leaves the old file whole."""
-    draft = path.with_stem(f"{path.stem}-draft")
-    write(draft)
-    draft.replace(path)

@@ -4,11 +4,12 @@ import itertools
 import json
 import logging
 import os
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 import platformdirs
+
+from arcade_envs.output import replacing
 
 VERSION = 1
 
@@ -81,10 +82,7 @@ def _parse(path: Path) -> dict[str, float]:
 
 def _write(path: Path, best: dict[str, float]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        draft = Path(scratch, path.name)
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(json.dumps({"version": VERSION, "best": best}, indent=2) + "\n")
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+    with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+        file.write(json.dumps({"version": VERSION, "best": best}, indent=2) + "\n")
+        file.flush()
+        os.fsync(file.fileno())

@@ -9,11 +9,11 @@ from typing import Any
 from rich.console import Console
 
 from arcade_envs.bench import Agent, Program, Solver, bench
-from arcade_envs.bench.output import check_writable
 from arcade_envs.bench.run import DEFAULT_BATCH_SIZE, DEFAULT_TIME_LIMIT
 from arcade_envs.bench.settings import DEFAULT_EPISODES
 from arcade_envs.bench.table import render
 from arcade_envs.commands.environment import add_environment_arguments
+from arcade_envs.output import check_writable
 
 
 class _NameEntrant(argparse.Action):

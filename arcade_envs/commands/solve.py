@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from arcade_envs.bench.output import check_writable, replacing
 from arcade_envs.bench.wording import counted
 from arcade_envs.minesweeper import best_move, mine_probabilities, read_position
 from arcade_envs.minesweeper.codes import FIRST_CLICKS, HIDDEN
+from arcade_envs.output import check_writable, replacing
 
 _PICTURES = (".png", ".jpg", ".jpeg", ".bmp")
 _CELL_WIDTH = 4
