@@ -42,7 +42,9 @@ def test_minesweeper_ppo_learns(tmp_path):
 
 
 def test_minesweeper_cnn_learns(tmp_path):
-    args = minesweeper_cnn.Args(updates=250, batch_cells=2000, channels=24, blocks=3, folder=tmp_path)
+    args = minesweeper_cnn.Args(
+        updates=600, batch_cells=2000, learning_rate=0.01, channels=24, blocks=3, folder=tmp_path
+    )
     assert win_rate(minesweeper_cnn.load(Setup.of(MINESWEEPER), minesweeper_cnn.train(args).weights)) > 0.4
 
 
@@ -56,7 +58,7 @@ def test_breakout_ppo_learns(tmp_path):
 
 
 def test_breakout_ppo_trains_from_pixels_and_plays_with_a_memory_an_episode(tmp_path):
-    run = breakout_ppo.train(breakout_ppo.Args(obs="pixels", steps=1, folder=tmp_path))
+    run = breakout_ppo.train(breakout_ppo.Args(obs="pixels", steps=1100, folder=tmp_path))
     policy = breakout_ppo.load(Setup.of(BREAKOUT), run.weights)
     assert policy.policy.action_net.bias.abs().max() > 0  # it starts at zero
     pictures = np.arange(3, dtype=np.uint8)[:, None, None, None] * np.ones((84, 84, 1), np.uint8)
