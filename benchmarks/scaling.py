@@ -19,7 +19,7 @@ import numpy as np
 from benchmarks.speed import BREAKOUT, GAMES, MINESWEEPER, time_batch
 from benchmarks.timing import random_actions, short, steps_a_second
 
-SECONDS = 0.4
+SECONDS = 0.3
 THREADED_BATCH = 32_768
 Row = tuple[str, str]
 

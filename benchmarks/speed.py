@@ -194,7 +194,7 @@ def plot(rates: Rates, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--python", action="append", default=[], help="another interpreter that has peers")
-    parser.add_argument("--seconds", type=float, default=0.15, help="CPU time of each round")
+    parser.add_argument("--seconds", type=float, default=0.08, help="CPU time of each round")
     parser.add_argument("--plot", type=Path, help="where to draw speed against batch size")
     arguments = parser.parse_args()
     rates: Rates = defaultdict(dict)

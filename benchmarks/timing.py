@@ -1,6 +1,5 @@
 """The one stopwatch for us and for every peer. It needs only NumPy, which every peer has."""
 
-import statistics
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 BATCH_SIZES = (1, 16, 64, 256, 512, 1024, 2048, 4096)
-ROUNDS = 3
+ROUNDS = 5
 
 
 def random_actions(choices: int, *shape: int, dtype: Any = np.int64) -> np.ndarray:
@@ -23,7 +22,7 @@ def steps_a_second(
     seconds: float,
     clock: Callable[[], float] = time.process_time,
 ) -> float:
-    """The median of a few rounds, after one more that compiles and lets the games drift apart."""
+    """The best of a few rounds, since noise only slows. An extra first round warms up."""
     rows, turn, rates = list(actions), 0, []
     for _ in range(1 + ROUNDS):
         start, calls, burst = clock(), 0, 1
@@ -33,7 +32,7 @@ def steps_a_second(
             calls, turn = calls + len(part), (turn + len(part)) % len(rows)
             burst += burst * (spent < seconds / 20)  # read the clock seldom, yet stop on time
         rates.append(calls * batch / spent)
-    return statistics.median(rates[1:])
+    return max(rates[1:])
 
 
 def short(rate: float) -> str:

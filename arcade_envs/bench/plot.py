@@ -16,6 +16,7 @@ with needs_extra("plot", "a plot"):
     import matplotlib as mpl
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.ticker import EngFormatter
 
 _FORMATS = ("png", "pdf", "svg")
 _MAX_DIFFERENCES = 10
@@ -46,7 +47,8 @@ def _draw(report: Report) -> Figure:
     if len(differences) > _MAX_DIFFERENCES:
         differences = differences[: len(results) - 1]  # those of the first entrant
     heights = [len(rows) + 0.5 for rows in (results, differences) if rows]
-    canvas = Figure((8, 0.7 + 0.6 * len(heights) + 0.4 * sum(heights)), layout="constrained")
+    width = 10 if metric == "score" else 8  # scores have long labels
+    canvas = Figure((width, 0.7 + 0.6 * len(heights) + 0.4 * sum(heights)), layout="constrained")
     panels = canvas.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
     title, rules = conditions(report.settings)
     canvas.suptitle(f"{title}\n{textwrap.fill(rules, 90)}", fontsize=10)
@@ -70,7 +72,9 @@ def _draw_intervals(
     axes.plot([scale * row.mean for row in rows], places, "o", color=_COLOUR, markersize=4)
     axes.set_yticks(places, [textwrap.fill(name, 36, max_lines=2) for name in names])
     axes.set_ylim(len(rows) - 0.5, -0.5)
-    axes.locator_params(axis="x", nbins=6)
+    axes.locator_params(axis="x", nbins=5)
+    if metric == "score":
+        axes.xaxis.set_major_formatter(EngFormatter())
     axes.grid(axis="x", color="0.9")
     axes.set_axisbelow(True)
     figures = axes.secondary_yaxis("right")
