@@ -1,7 +1,6 @@
 """From the name of an agent to a policy."""
 
 import importlib
-import inspect
 
 import gymnasium as gym
 
@@ -45,9 +44,4 @@ def _built_in(name: str, env_id: str) -> Factory:
 def _players_of(env_id: str) -> dict[str, Factory]:
     game_package = str(gym.spec(env_id).entry_point).rpartition(".")[0]
     module = importlib.import_module(f"{game_package}.players")
-    names = getattr(module, "__all__", None) or [
-        name
-        for name, function in inspect.getmembers(module, inspect.isfunction)
-        if function.__module__ == module.__name__ and not name.startswith("_")
-    ]
-    return {name: getattr(module, name) for name in names}
+    return {name: getattr(module, name) for name in module.__all__}

@@ -10,6 +10,8 @@ from arcade_envs.minesweeper.solver.checks import checked_grids
 from arcade_envs.minesweeper.solver.guessing import best_guess, safest_guess
 from arcade_envs.minesweeper.solver.moves import Guess, choose_moves, opening
 
+__all__ = ["safest", "solver"]
+
 
 @dataclass
 class Player:
