@@ -15,10 +15,12 @@ from typing import Any, TypeVar, overload
 
 import numba
 import platformdirs
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent
+_ALWAYS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @overload
@@ -33,7 +35,7 @@ def jit(function: Any = None, /, **options: Any) -> Any:
     users_setting = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = folder  # read once, as the function is decorated
     try:
-        return numba.njit(cache=bool(folder), nogil=True, error_model="numpy", **options)(function)
+        return numba.njit(cache=bool(folder), **_ALWAYS, **options)(function)
     finally:
         numba.config.CACHE_DIR = users_setting
 
@@ -44,8 +46,8 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """A `kernel` that is compiled into its callers."""
-    return jit(function, _nrt=False, forceinline=True)
+    """Part of a `kernel`, compiled into its callers. For Python it stays a plain function."""
+    return register_jitable(_nrt=False, forceinline=True, **_ALWAYS)(function)
 
 
 @functools.cache

@@ -135,7 +135,8 @@ def _move(
         cell = action - 2 * cells
         changed = _can_chord(neighbours, grid, cell)
         if changed:
-            for other in neighbours[cell]:
+            for side in range(8):
+                other: Any = np.int64(neighbours[cell, side])  # a second type would compile `_reveal` again
                 if grid[other] == HIDDEN:
                     opened += _reveal(rules, neighbours, game, grid, clues, other)
     game.safe_left -= opened
