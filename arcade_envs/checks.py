@@ -84,7 +84,7 @@ def actions(given: Any, count: int, num_actions: int) -> np.ndarray:
         raise ValueError(f"actions must have shape ({count},), one an environment, not {given.shape}")
     checked = given.astype(np.int64)
     unsigned = checked.view(np.uint64)  # negative numbers become huge, so one pass checks both ends
-    if unsigned.max() >= num_actions:
+    if unsigned.item(unsigned.argmax()) >= num_actions:  # max() takes microseconds longer
         slot = np.argmax(unsigned >= num_actions)
         raise ValueError(f"actions must be from 0 to {num_actions - 1}, but number {slot} is {given[slot]}")
     return checked

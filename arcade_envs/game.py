@@ -127,9 +127,9 @@ class Game(ABC):
         self.slots["rng_draws"][which] = 0
 
     def new_output(self) -> Output:
-        count, observation = self.num_slots, self.observation
+        count, (dtype, shape, _, _) = self.num_slots, self.observation
         return Output(
-            np.empty((count, *observation.shape), observation.dtype),
+            np.empty((count, *shape), dtype),
             np.empty(count),
             np.empty(count, bool),
             np.empty(count, bool),
@@ -137,8 +137,8 @@ class Game(ABC):
         )
 
     def new_info(self) -> dict[str, np.ndarray]:
-        fields = self.info_fields.items()
-        return {key: np.empty((self.num_slots, *field.shape), field.dtype) for key, field in fields}
+        count = (self.num_slots,)
+        return {key: np.empty(count + shape, dtype) for key, (dtype, shape, _, _) in self.info_fields.items()}
 
     def look(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """The present observation and info, in new arrays."""
@@ -149,12 +149,15 @@ class Game(ABC):
     def restart(self, which: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """Reset the slots of the mask `which`, and look at those alone."""
         self.reset(which)
-        return self.select(np.flatnonzero(which)).look()
+        return self.select(which.nonzero()[0]).look()
 
     def select(self: AnyGame, slots: slice | np.ndarray) -> AnyGame:
-        """Some of the games: a live view for a slice and a copy for an array, as in NumPy."""
+        """Some of the games: a live view for a slice, and a copy for an array of slot numbers."""
         part = object.__new__(type(self))
-        vars(part).update(vars(self), **{name: getattr(self, name)[slots] for name in self.slot_arrays})
+        vars(part).update(vars(self))
+        for name in self.slot_arrays:
+            array = getattr(self, name)  # indexing would copy records a field at a time, unlike `take`
+            setattr(part, name, array[slots] if isinstance(slots, slice) else array.take(slots, axis=0))
         part.num_slots = len(part.slots)
         return part
 

@@ -32,7 +32,8 @@ def play(job: Job, template: Game, policy: Policy, episodes: list[int], clock: C
             records["outcome"][finished] = _outcomes(out, ended, grids_before)
             if ended.all():
                 return records
-            game, running = game.select(~ended), running[~ended]  # finished games cost nothing from here on
+            left = np.flatnonzero(~ended)  # finished games cost nothing from here on
+            game, running = game.select(left), running[left]
             observations = out.observation[~ended]
         else:
             observations = out.observation

@@ -1,6 +1,7 @@
 """A batch of games as a Stable-Baselines3 `VecEnv`."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
@@ -10,9 +11,8 @@ from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from arcade_envs import checks
+from arcade_envs.sb3.infos import Info, InfoDicts, by_slot
 from arcade_envs.vector import GameVectorEnv
-
-Info = dict[str, Any]
 
 
 def make_vec_env(
@@ -36,8 +36,14 @@ class GameVecEnv(VecEnv):
             raise ValueError(f"{env_id} is not a game of arcade_envs")
         self.batch, self.spec = batch, batch.spec
         self._attributes: dict[str, dict[int, Any]] = {}
+        self._info_dicts, (_, self._first_info) = InfoDicts(), batch.game.look()
         super().__init__(batch.num_envs, batch.single_observation_space, batch.single_action_space)
         self.metadata = {key: value for key, value in batch.metadata.items() if key != "autoreset_mode"}
+
+    @cached_property
+    def reset_infos(self) -> list[Info]:  # type: ignore[override]
+        """The info at the start of each slot's game. Few read it, so it is built on demand."""
+        return by_slot({key: values.copy() for key, values in self._first_info.items()})
 
     def reset(self) -> np.ndarray:
         game = self.batch.game
@@ -53,8 +59,8 @@ class GameVecEnv(VecEnv):
             part.reset(np.ones(1, bool), **options)
         self._reset_seeds()
         self._reset_options()
-        observations, info = game.look()
-        self.reset_infos = _by_slot(info)
+        observations, self._first_info = game.look()
+        vars(self).pop("reset_infos", None)
         return observations
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -62,15 +68,15 @@ class GameVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, terminated, truncated, info = self.batch.advance(self._actions)
-        infos = _by_slot({**info, "TimeLimit.truncated": truncated & ~terminated})
+        infos = self._info_dicts.build({**info, "TimeLimit.truncated": truncated & ~terminated})
         dones = terminated | truncated
-        if dones.any():
-            last_observations = observations[dones]
-            observations[dones], first_info = self.batch.game.restart(dones)
-            ended = np.flatnonzero(dones).tolist()
-            for slot, last, first in zip(ended, last_observations, _by_slot(first_info), strict=True):
+        if (ended := dones.nonzero()[0]).size:
+            for slot, last in zip(ended.tolist(), observations.take(ended, axis=0), strict=True):
                 infos[slot]["terminal_observation"] = last
-                self.reset_infos[slot] = first
+            observations[ended], first_info = self.batch.game.restart(dones)
+            for key, values in first_info.items():
+                self._first_info[key][ended] = values
+            vars(self).pop("reset_infos", None)
         return observations, rewards.astype(np.float32), dones, infos
 
     def close(self) -> None:
@@ -115,15 +121,3 @@ class GameVecEnv(VecEnv):
     def _slots(self, indices: VecEnvIndices) -> Sequence[int]:
         every = range(self.num_envs)
         return every if indices is None else [every[index] for index in self._get_indices(indices)]
-
-
-def _by_slot(info: dict[str, np.ndarray]) -> list[Info]:
-    """Turn a dict of arrays into a dict a slot. Filling them a key at a time is the quickest way."""
-    (first_key, first), *others = (
-        (key, values.tolist() if values.ndim == 1 else values) for key, values in info.items()
-    )
-    infos = [{first_key: value} for value in first]
-    for key, column in others:
-        for slot_info, value in zip(infos, column, strict=True):
-            slot_info[key] = value
-    return infos
