@@ -3,20 +3,17 @@
 `speed.py` runs this under each peer's own Python, so it imports nothing of arcade_envs.
 """
 
-import importlib.util
 import json
 import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
-from benchmarks.timing import BATCH_SIZES, random_actions, steps_a_second
-
-Case = tuple[str, int, Callable[[Any], object], Any]
-"""A name, a batch size, the step function and its actions."""
+from benchmarks.timing import BATCH_SIZES, Case, race, random_actions
 
 
 def pufferlib() -> Iterator[Case]:
@@ -26,13 +23,8 @@ def pufferlib() -> Iterator[Case]:
         for batch in BATCH_SIZES:
             env = Breakout(num_envs=batch, frameskip=frameskip)
             env.reset()
-            yield (
-                f"PufferLib, frame skip {frameskip}",
-                batch,
-                env.step,
-                random_actions(3, batch, dtype=np.int32),
-            )
-            env.close()
+            actions = random_actions(3, batch, dtype=np.int32)
+            yield Case(f"PufferLib, frame skip {frameskip}", batch, env.step, actions)
 
 
 def ale_py() -> Iterator[Case]:
@@ -41,8 +33,7 @@ def ale_py() -> Iterator[Case]:
     for batch in BATCH_SIZES[:3]:  # an emulator gains nothing from more, and each takes a while to start
         env = AtariVectorEnv("breakout", batch, num_threads=1, stack_num=1)
         env.reset(seed=0)
-        yield "ale-py", batch, env.step, random_actions(4, batch)
-        env.close()
+        yield Case("ale-py", batch, env.step, random_actions(4, batch))
 
 
 def jumanji() -> Iterator[Case]:
@@ -64,7 +55,8 @@ def jumanji() -> Iterator[Case]:
     game = make("Minesweeper-v0")  # 10 x 10 with 10 mines
     for env in (VmapAutoResetWrapper(game), VmapWrapper(AutoResetWrapper(game))):  # the better one counts
         for batch in (64, 256, 1024, 4096):
-            yield "Jumanji", batch, stepper(env, batch), list(jax.numpy.asarray(random_actions(10, batch, 2)))
+            actions = list(jax.numpy.asarray(random_actions(10, batch, 2)))
+            yield Case("Jumanji", batch, stepper(env, batch), actions)
 
 
 def envpool() -> Iterator[Case]:
@@ -73,18 +65,16 @@ def envpool() -> Iterator[Case]:
     for batch in (16, 256, 1024, 4096):
         env = make_gymnasium("Minesweeper-v0", num_envs=batch, num_threads=1)
         env.reset()
-        yield "EnvPool", batch, env.step, random_actions(10, batch, 2, dtype=np.int32)
-        env.close()
+        yield Case("EnvPool", batch, env.step, random_actions(10, batch, 2, dtype=np.int32))
 
 
 def main(seconds: float) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)  # importing PufferLib leaves a link in the working folder
-        for peer in (pufferlib, ale_py, jumanji, envpool):
-            if importlib.util.find_spec(peer.__name__):
-                for name, batch, step, actions in peer():
-                    rate = steps_a_second(step, actions, batch, seconds)
-                    print(json.dumps({"name": name, "batch": batch, "rate": rate}), flush=True)
+        installed = [peer for peer in (pufferlib, ale_py, jumanji, envpool) if find_spec(peer.__name__)]
+        cases = [case for peer in installed for case in peer()]
+        for case, rate in zip(cases, race(cases, seconds).max(axis=0), strict=True):
+            print(json.dumps([case.name, case.batch, rate]), flush=True)
 
 
 if __name__ == "__main__":

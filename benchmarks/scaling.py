@@ -11,16 +11,15 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Iterator
-from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from benchmarks.speed import BREAKOUT, GAMES, MINESWEEPER, time_batch
-from benchmarks.timing import random_actions, short, steps_a_second
+from benchmarks.speed import BREAKOUT, GAMES, MINESWEEPER, batched
+from benchmarks.timing import Case, race, short
 
 SECONDS = 0.3
-THREADED_BATCH = 32_768
+THREADED_BATCH = 131_072
 Row = tuple[str, str]
 
 IMPORT = "import gymnasium; start = now(); import arcade_envs; print(now() - start)"
@@ -41,13 +40,9 @@ def in_new_process(script: str, **variables: str) -> float:
 
 def threads() -> Iterator[Row]:
     for game, env_id in GAMES.items():
-        rates = []
-        for count in (1, 2):
-            envs: Any = gym.make_vec(env_id, THREADED_BATCH, num_threads=count)
-            envs.reset(seed=0)
-            actions = random_actions(envs.single_action_space.n, THREADED_BATCH)
-            rates.append(steps_a_second(envs.step, actions, THREADED_BATCH, SECONDS, time.perf_counter))
-        figures = f"{short(rates[0])}, {short(rates[1])} steps a second: {rates[1] / rates[0]:.2f}x"
+        cases = [batched(game, env_id, THREADED_BATCH, num_threads=count) for count in (1, 2)]
+        one, two = np.median(race(cases, SECONDS, time.perf_counter), axis=0)
+        figures = f"{short(one)}, {short(two)} steps a second: {two / one:.2f}x"
         yield f"{game}, {THREADED_BATCH:,} slots on one and two threads, by the clock", figures
 
 
@@ -55,9 +50,12 @@ def start_up() -> Iterator[Row]:
     added = statistics.median(in_new_process(IMPORT) for _ in range(5))
     yield "`import arcade_envs` after Gymnasium", f"{added * 1e3:.1f} ms"
     for game, env_id in GAMES.items():
-        with tempfile.TemporaryDirectory() as cache:
-            cold, *warm = (in_new_process(FIRST_STEP.format(env_id), NUMBA_CACHE_DIR=cache) for _ in range(4))
-        figures = f"{cold:.1f} s, {statistics.median(warm):.2f} s"
+        cold, warm = [], []
+        for _ in range(5):
+            with tempfile.TemporaryDirectory() as cache:
+                for times in (cold, warm):
+                    times.append(in_new_process(FIRST_STEP.format(env_id), NUMBA_CACHE_DIR=cache))
+        figures = f"{statistics.median(cold):.1f} s, {statistics.median(warm):.2f} s"
         yield f"{game}, from the imports to the first step, on a cold and a warm cache", figures
 
 
@@ -72,7 +70,8 @@ def bytes_a_slot(env_id: str, batch: int) -> float:
 
 def batch_size() -> Iterator[Row]:
     for game, env_id in GAMES.items():
-        times = [f"{1e9 / time_batch(env_id, batch, SECONDS):.0f} ns" for batch in (4096, 40_960)]
+        rates = np.median(race([batched(game, env_id, batch) for batch in (4096, 40_960)], SECONDS), axis=0)
+        times = [f"{1e9 / rate:.0f} ns" for rate in rates]
         yield f"{game}, time a step and slot, at 4,096 and 40,960 slots", ", ".join(times)
         sizes = [f"{bytes_a_slot(env_id, batch):,.0f} B" for batch in (4096, 40_960)]
         yield f"{game}, peak memory a slot, at the same", ", ".join(sizes)
@@ -83,12 +82,14 @@ def batch_size() -> Iterator[Row]:
         )
 
 
+def whole_flood(side: int) -> Case:
+    env = gym.make(MINESWEEPER, rows=side, cols=side, mines=0, obs_type="grid")
+    return Case("flood", 1, lambda cell: (env.reset(), env.step(cell)), [0], side * side)
+
+
 def flood() -> Iterator[Row]:
-    figures = []
-    for side in (100, 316, 1000):
-        env = gym.make(MINESWEEPER, rows=side, cols=side, mines=0, obs_type="grid")
-        rate = steps_a_second(lambda cell, env=env: (env.reset(), env.step(cell)), [0], side * side, SECONDS)  # type: ignore[misc]
-        figures.append(f"{1e9 / rate:.1f} ns")
+    rates = np.median(race([whole_flood(side) for side in (100, 316, 1000)], SECONDS), axis=0)
+    figures = [f"{1e9 / rate:.1f} ns" for rate in rates]
     yield "A flood over a whole board of side 100, 316 and 1000, time a cell", ", ".join(figures)
 
 

@@ -22,7 +22,7 @@ import numpy as np
 from arcade_envs import ENV_IDS
 from arcade_envs.agent import Setup
 from arcade_envs.loading import load_agent
-from benchmarks.timing import BATCH_SIZES, random_actions, short, steps_a_second
+from benchmarks.timing import BATCH_SIZES, Case, race, random_actions, short
 
 BREAKOUT, MINESWEEPER, EXPERT = ENV_IDS["breakout"], ENV_IDS["minesweeper"], ENV_IDS["expert"]
 BATCHED: dict[str, tuple[str, dict[str, Any]]] = {
@@ -55,13 +55,13 @@ Rates = dict[str, dict[int, float]]
 Measurement = tuple[str, int, float]
 
 
-def time_batch(env_id: str, batch: int, seconds: float, **arguments: Any) -> float:
+def batched(name: str, env_id: str, batch: int, **arguments: Any) -> Case:
     envs: Any = gym.make_vec(env_id, batch, **arguments)
     envs.reset(seed=0)
-    return steps_a_second(envs.step, random_actions(envs.single_action_space.n, batch), batch, seconds)
+    return Case(name, batch, envs.step, random_actions(envs.single_action_space.n, batch))
 
 
-def time_single(env_id: str, seconds: float) -> float:
+def single(name: str, env_id: str) -> Case:
     env: Any = gym.make(env_id)
     env.reset(seed=0)
 
@@ -70,10 +70,10 @@ def time_single(env_id: str, seconds: float) -> float:
         if terminated or truncated:
             env.reset()
 
-    return steps_a_second(step, random_actions(env.action_space.n).tolist(), 1, seconds)
+    return Case(f"{name}, gym.make", 1, step, random_actions(env.action_space.n).tolist())
 
 
-def time_vec_envs(game: str, seconds: float, batch: int = 1024) -> Iterator[Measurement]:
+def vec_envs(game: str, batch: int = 1024) -> Iterator[Case]:
     from stable_baselines3.common.vec_env import DummyVecEnv
 
     from arcade_envs.sb3 import GameVecEnv
@@ -82,11 +82,10 @@ def time_vec_envs(game: str, seconds: float, batch: int = 1024) -> Iterator[Meas
     dummy = DummyVecEnv([lambda: gym.make(GAMES[game])] * batch)
     for name, venv in (("our VecEnv", GameVecEnv(GAMES[game], batch)), ("DummyVecEnv", dummy)):
         venv.reset()
-        actions = random_actions(venv.action_space.n, batch)
-        yield f"{game}, {name}", batch, steps_a_second(venv.step, actions, batch, seconds)
+        yield Case(f"{game}, {name}", batch, venv.step, random_actions(venv.action_space.n, batch))
 
 
-def time_long_games(batch: int, seconds: float, steps: int = 1024) -> float:
+def long_games(batch: int, steps: int = 1024) -> Case:
     """Random play is mostly resets, so also replay the solver, whose games last some 200 moves."""
     recorder, envs = (
         gym.make_vec(EXPERT, batch, obs_type="grid", autoreset_mode="Disabled"),
@@ -105,37 +104,34 @@ def time_long_games(batch: int, seconds: float, steps: int = 1024) -> float:
         for actions in moves:
             envs.step(actions)
 
-    return steps_a_second(replay, [None], moves.size, seconds)
+    return Case("Minesweeper expert, solver's moves", batch, replay, [None], steps)
+
+
+def our_cases() -> Iterator[Case]:
+    for name, (env_id, arguments) in BATCHED.items():
+        yield from (batched(name, env_id, batch, **arguments) for batch in BATCH_SIZES)
+    yield single("CartPole", "CartPole-v1")
+    for game, env_id in GAMES.items():
+        yield single(game, env_id)
+        for name, batch in (("alone", 1), ("batch", 4096)):
+            yield batched(f"{game}, NumPy {name}", env_id, batch, backend="numpy")
+        for batch in BATCH_SIZES[-4:]:
+            observations, _ = gym.make_vec(env_id, batch).reset()
+            yield Case(f"copying {game} observations", batch, np.copy, [observations] * 64)
+        if find_spec("sb3_contrib"):
+            yield from vec_envs(game)
+    yield from map(long_games, (64, 256))
 
 
 def time_ours(seconds: float) -> Iterator[Measurement]:
-    for name, (env_id, arguments) in BATCHED.items():
-        for batch in BATCH_SIZES:
-            yield name, batch, time_batch(env_id, batch, seconds, **arguments)
-    yield "CartPole, gym.make", 1, time_single("CartPole-v1", seconds)
-    for game, env_id in GAMES.items():
-        yield f"{game}, gym.make", 1, time_single(env_id, seconds)
-        for name, batch in (("alone", 1), ("batch", 4096)):
-            yield f"{game}, NumPy {name}", batch, time_batch(env_id, batch, seconds, backend="numpy")
-        for batch in BATCH_SIZES[-4:]:
-            observations, _ = gym.make_vec(env_id, batch).reset()
-            yield (
-                f"copying {game} observations",
-                batch,
-                steps_a_second(np.copy, [observations] * 64, batch, seconds),
-            )
-    for batch in (64, 256):
-        yield "Minesweeper expert, solver's moves", batch, time_long_games(batch, seconds)
-    if find_spec("sb3_contrib"):
-        for game in GAMES:
-            yield from time_vec_envs(game, seconds)
+    cases = list(our_cases())
+    for case, rate in zip(cases, race(cases, seconds).max(axis=0), strict=True):
+        yield case.name, case.batch, rate
 
 
 def time_peers(python: str, seconds: float) -> Iterator[Measurement]:
     command = [python, "-m", "benchmarks.peers", str(seconds)]
-    for line in subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines():
-        found = json.loads(line)
-        yield found["name"], found["batch"], found["rate"]
+    yield from map(json.loads, subprocess.check_output(command, text=True).splitlines())
 
 
 @contextmanager

@@ -2,12 +2,46 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 BATCH_SIZES = (1, 16, 64, 256, 512, 1024, 2048, 4096)
-ROUNDS = 5
+ROUNDS = 20
+
+Clock = Callable[[], float]
+
+
+@dataclass
+class Case:
+    """Something to time: `step` takes each row of `actions` in turn, around and around."""
+
+    name: str
+    batch: int
+    step: Callable[[Any], object]
+    actions: Sequence[Any] | np.ndarray
+    steps_a_slot: int = 1
+    """In one call of `step`."""
+    turn: int = 0
+
+    def steps_a_second(self, seconds: float, clock: Clock) -> float:
+        rows, step = list(self.actions), self.step
+        start, calls, burst = clock(), 0, 1
+        while (spent := clock() - start) < seconds or not calls:
+            for row in (part := rows[self.turn : self.turn + burst]):
+                _held = step(row)  # as a user would, hold a result while the next one is made
+            calls, self.turn = calls + len(part), (self.turn + len(part)) % len(rows)
+            burst += burst * (spent < seconds / 20)  # read the clock seldom, yet stop on time
+        return calls * self.batch * self.steps_a_slot / spent
+
+
+def race(cases: Sequence[Case], seconds: float, clock: Clock = time.process_time) -> np.ndarray:
+    """Steps a second, as (rounds, cases), after a round that warms up.
+
+    The cases take turns, so that a busy spell on a shared machine falls on all of them alike.
+    """
+    return np.array([[case.steps_a_second(seconds, clock) for case in cases] for _ in range(1 + ROUNDS)])[1:]
 
 
 def random_actions(choices: int, *shape: int, dtype: Any = np.int64) -> np.ndarray:
@@ -15,26 +49,8 @@ def random_actions(choices: int, *shape: int, dtype: Any = np.int64) -> np.ndarr
     return np.random.default_rng(0).integers(0, choices, (256, *shape), dtype=dtype)
 
 
-def steps_a_second(
-    step: Callable[[Any], object],
-    actions: Sequence[Any] | np.ndarray,
-    batch: int,
-    seconds: float,
-    clock: Callable[[], float] = time.process_time,
-) -> float:
-    """The best of a few rounds, since noise only slows. An extra first round warms up."""
-    rows, turn, rates = list(actions), 0, []
-    for _ in range(1 + ROUNDS):
-        start, calls, burst = clock(), 0, 1
-        while (spent := clock() - start) < seconds or not calls:
-            for row in (part := rows[turn : turn + burst]):
-                _held = step(row)  # as a user would, hold a result while the next one is made
-            calls, turn = calls + len(part), (turn + len(part)) % len(rows)
-            burst += burst * (spent < seconds / 20)  # read the clock seldom, yet stop on time
-        rates.append(calls * batch / spent)
-    return max(rates[1:])
-
-
 def short(rate: float) -> str:
     """Three digits and a prefix, such as 54.7 M."""
+    if rate < 999.5:
+        return f"{rate:.3g}"
     return f"{rate / 1e6:.3g} M" if rate >= 999_500 else f"{rate / 1e3:.3g} k"
