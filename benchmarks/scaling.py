@@ -50,7 +50,8 @@ def start_up() -> Iterator[Row]:
     added = statistics.median(in_new_process(IMPORT) for _ in range(5))
     yield "`import arcade_envs` after Gymnasium", f"{added * 1e3:.1f} ms"
     for game, env_id in GAMES.items():
-        cold, warm = [], []
+        cold: list[float] = []
+        warm: list[float] = []
         for _ in range(5):
             with tempfile.TemporaryDirectory() as cache:
                 for times in (cold, warm):
