@@ -10,9 +10,8 @@ from agents.runs import Run
 
 def learn(run: Run, model: BaseAlgorithm, steps: int, *callbacks: BaseCallback) -> None:
     """Train `model`, or the one in the run's `model.zip`, until it has taken `steps` in all."""
-    torch.distributions.Distribution.set_default_validate_args(
-        False
-    )  # a tenth of the time, on small networks
+    # Torch's own checks take a tenth of the time, on small networks.
+    torch.distributions.Distribution.set_default_validate_args(False)
     checkpoint, venv = run.folder / "model.zip", model.get_env()
     assert venv is not None
     if checkpoint.exists():

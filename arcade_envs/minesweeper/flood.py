@@ -62,9 +62,8 @@ def _by_rings(rules: Any, grid: np.ndarray, clues: np.ndarray, zero: int) -> int
 
 @inline
 def _cells_of(array: np.ndarray, code: int) -> Bits:
-    return where_equal(array, 0, code), where_equal(array, len(array) - LANES, code) >> _overlap(
-        array
-    ) >> _ONE
+    last = where_equal(array, len(array) - LANES, code)
+    return where_equal(array, 0, code), last >> _overlap(array) >> _ONE
 
 
 @inline

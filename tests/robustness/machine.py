@@ -4,6 +4,7 @@ import contextlib
 import pickle
 
 import gymnasium as gym
+import numba
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -127,5 +128,7 @@ TestTwins.settings = settings(max_examples=120, stateful_step_count=15)
 
 
 def test_bounds_checks_are_on_even_for_vector_writes():
+    two_planes = numba.njit(lambda grid, planes: one_hot(grid, 0, 2, planes))
+    two_planes(np.zeros(81, np.int8), np.zeros(162, np.uint8))
     with pytest.raises(IndexError):
-        one_hot(np.zeros(81, np.int8), 0, 2, np.zeros(161, np.uint8))
+        two_planes(np.zeros(81, np.int8), np.zeros(161, np.uint8))
