@@ -64,9 +64,8 @@ def features(observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     shares = observations[:, state.BRICKS :].reshape(-1, c.ROWS, c.COLS)
     bricks = np.where(mirrored[:, None, None], shares[:, :, ::-1], shares).reshape(len(shares), -1)
     bricks = bricks + (bricks > 0)
-    bricks *= 2 / np.sqrt(
-        (bricks * bricks).sum(axis=1, keepdims=True) + 0.4
-    )  # so that the last few stand out
+    # Scaled to a fixed length, so that the last few stand out.
+    bricks *= 2 / np.sqrt((bricks * bricks).sum(axis=1, keepdims=True) + 0.4)
 
     timing = [frames / 40, np.exp(-frames / 8), seen.ball_vy / 6, seen.ball_vx * side / 6]
     aiming = [(gap / 50).clip(-3, 3), (place - 360) / 70, _bumps(gap, GAPS), _bumps(place, PLACES)]

@@ -10,7 +10,7 @@ import platform
 import subprocess
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -164,22 +164,17 @@ def table(rates: Rates) -> Iterator[str]:
 def plot(rates: Rates, path: Path) -> None:
     from matplotlib.figure import Figure
 
-    panels = {
-        "Breakout": [name for pair in COMPARISONS[:3] for name in pair],
-        "Minesweeper": [*COMPARISONS[5], *COMPARISONS[3], "Minesweeper expert", "EnvPool"],
+    panels: dict[str, Sequence[tuple[str, ...]]] = {
+        "Breakout": COMPARISONS[:3],
+        "Minesweeper": [COMPARISONS[5], (*COMPARISONS[3], "EnvPool"), ("Minesweeper expert",)],
     }
     figure = Figure(figsize=(10, 4.6), layout="constrained")
-    for axes, (title, names) in zip(figure.subplots(1, 2, sharey=True), panels.items(), strict=True):
-        for place, name in enumerate(names):
-            if name in rates:
-                style = "o-" if name.startswith(title) else "s--"
-                axes.loglog(
-                    *zip(*sorted(rates[name].items()), strict=True),
-                    style,
-                    color=f"C{place // 2}",
-                    label=name,
-                    markersize=4,
-                )
+    for axes, (title, groups) in zip(figure.subplots(1, 2, sharey=True), panels.items(), strict=True):
+        for colour, names in enumerate(groups):
+            for name, style in zip(names, ("o-", "s--", "^:"), strict=False):
+                if name in rates:
+                    batches, speeds = zip(*sorted(rates[name].items()), strict=True)
+                    axes.loglog(batches, speeds, style, color=f"C{colour}", label=name, markersize=4)
         axes.set(title=title, xlabel="batch size")
         axes.grid(alpha=0.3)
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, frameon=False)

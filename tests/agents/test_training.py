@@ -52,9 +52,8 @@ def test_breakout_ppo_learns(tmp_path):
     run = breakout_ppo.train(breakout_ppo.Args(steps=500_000, folder=tmp_path))
     setup = Setup.of(BREAKOUT)
     for policy in (breakout_ppo.load(setup, run.weights), load_agent(str(tmp_path / "model.zip"), setup)):
-        assert (
-            final_info(policy, BREAKOUT, 16, max_frames=8000)["score"].mean() > 3000
-        )  # random play: about 500
+        scores = final_info(policy, BREAKOUT, 16, max_frames=8000)["score"]
+        assert scores.mean() > 3000  # random play: about 500
 
 
 def test_breakout_ppo_trains_from_pixels_and_plays_with_a_memory_an_episode(tmp_path):
