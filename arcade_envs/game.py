@@ -12,6 +12,7 @@ import numpy as np
 
 from arcade_envs import checks
 from arcade_envs.random import keys_from_seeds
+from arcade_envs.recycling import Recycler
 
 STATE_VERSION = 1
 MAX_SLOTS = 2**24
@@ -85,6 +86,7 @@ class Game(ABC):
         self._describe()
         self._check_size()
         self._engine = self.module(_BACKENDS[self.backend])
+        self._recycler = Recycler()
         self._allocate()
         self.seed(secrets.randbits(64))
 
@@ -129,7 +131,7 @@ class Game(ABC):
     def new_output(self) -> Output:
         count, (dtype, shape, _, _) = self.num_slots, self.observation
         return Output(
-            np.empty((count, *shape), dtype),
+            self._recycler.empty((count, *shape), dtype),
             np.empty(count),
             np.empty(count, bool),
             np.empty(count, bool),

@@ -4,6 +4,7 @@ These are Python's threads, running kernels that release the GIL. Numba's own ca
 """
 
 import functools
+import math
 import os
 from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import pairwise
@@ -13,22 +14,36 @@ import numpy as np
 from arcade_envs.game import Game, Output
 
 MAX_THREADS = 256
+SMALLEST_SHARE = 4096
+"""In slots. Below it, the Python around a kernel call costs more than the balance gains."""
 
 
 def step_in_threads(game: Game, actions: np.ndarray, restart: bool, out: Output, num_threads: int) -> None:
-    """`game.step`, with an equal share of the slots for each thread, the calling one included."""
-    bounds = [game.num_slots * share // num_threads for share in range(num_threads + 1)]
-    own, *others = (slice(start, stop) for start, stop in pairwise(bounds) if start < stop)
+    """`game.step`, with each thread, the calling one included, taking shares until none is left."""
+    shares = _shares(game.num_slots, num_threads)
+    waiting = iter(shares)
+
+    def work() -> None:
+        for share in waiting:
+            game.select(share).step(actions[share], restart, out.select(share))
+
     pool = _pool(os.getpid())
-    running = [
-        pool.submit(game.select(part).step, actions[part], restart, out.select(part)) for part in others
-    ]
+    others = [pool.submit(work) for _ in shares[1:num_threads]]
     try:
-        game.select(own).step(actions[own], restart, out.select(own))
+        work()
     finally:
-        wait(running)
-    for share in running:
-        share.result()
+        wait(others)
+    for other in others:
+        other.result()
+
+
+def _shares(num_slots: int, num_threads: int) -> list[slice]:
+    """Ever smaller ones, so that the threads finish together even when one core is slower."""
+    smallest = min(SMALLEST_SHARE, math.ceil(num_slots / num_threads))
+    bounds = [0]
+    while (left := num_slots - bounds[-1]) > 0:
+        bounds.append(bounds[-1] + max(smallest, left // (2 * num_threads)))
+    return [slice(start, stop) for start, stop in pairwise(bounds)]
 
 
 @functools.cache

@@ -16,7 +16,7 @@ import gymnasium as gym
 import numpy as np
 
 from benchmarks.speed import BREAKOUT, GAMES, MINESWEEPER, batched
-from benchmarks.timing import Case, race, short
+from benchmarks.timing import Case, race
 
 SECONDS = 0.3
 THREADED_BATCH = 131_072
@@ -41,9 +41,11 @@ def in_new_process(script: str, **variables: str) -> float:
 def threads() -> Iterator[Row]:
     for game, env_id in GAMES.items():
         cases = [batched(game, env_id, THREADED_BATCH, num_threads=count) for count in (1, 2)]
-        one, two = np.median(race(cases, SECONDS, time.perf_counter), axis=0)
-        figures = f"{short(one)}, {short(two)} steps a second: {two / one:.2f}x"
-        yield f"{game}, {THREADED_BATCH:,} slots on one and two threads, by the clock", figures
+        # The clock is far noisier than CPU time, so this takes more rounds, and compares within each.
+        one, two = np.vstack([race(cases, SECONDS, time.perf_counter) for _ in range(8)]).T
+        low, middle, high = np.percentile(two / one, [25, 50, 75])
+        what = f"{game}, {THREADED_BATCH:,} slots, two threads against one by the clock (quartiles)"
+        yield what, f"{middle:.2f}x ({low:.2f} to {high:.2f})"
 
 
 def start_up() -> Iterator[Row]:

@@ -144,6 +144,11 @@ def test_threads_change_nothing(env_id, backend, count, threads):
     assert_same(last_step(env_id, count, num_threads=threads, backend=backend), last_step(env_id, count))
 
 
+def test_threads_that_take_many_shares_change_nothing(env_id, monkeypatch):
+    monkeypatch.setattr("arcade_envs.threads.SMALLEST_SHARE", 4)
+    assert_same(last_step(env_id, 101, num_threads=3), last_step(env_id, 101))
+
+
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 def test_threads_work_in_a_child_forked_after_they_ran():
     expected = last_step(BREAKOUT, 64, num_threads=2)
