@@ -23,10 +23,10 @@ BATCH = 1000
 
 ROWS: dict[str, tuple[Any, int, dict[str, Any]]] = {
     "no-guess": (players.solver, 1000, {"no_guess": True}),
-    "8x8": (players.solver, 200_000, {"rows": 8, "cols": 8, "mines": 10}),
-    "16x16": (players.solver, 200_000, {"rows": 16, "cols": 16, "mines": 40}),
+    "8x8": (players.solver, 1_000_000, {"rows": 8, "cols": 8, "mines": 10}),
+    "16x16": (players.solver, 1_000_000, {"rows": 16, "cols": 16, "mines": 40}),
     "expert-zero": (players.solver, 200_000, {"first_click": "zero"}),
-    "expert": (players.solver, 403_000, {}),
+    "expert": (players.solver, 2_000_000, {}),
     "expert-safest": (players.safest, 20_000, {}),
 }
 """The player, the number of games, and how the rules differ from expert with a safe first click."""
