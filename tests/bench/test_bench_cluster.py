@@ -1,9 +1,10 @@
 """A real Dask scheduler and two worker processes, on loopback."""
 
+import contextlib
 import os
+import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -38,30 +39,22 @@ def cluster():
 
 def test_a_run_survives_the_death_of_a_worker(cluster, monkeypatch):
     address, workers = cluster
-    victim = workers[0]
+    worker_ids = [worker.pid for worker in workers]
 
     def choose(grid, mines):
-        if os.getppid() == victim_id:
-            Path("busy").touch()
-            time.sleep(600)  # the victim dies in the middle of a chunk
+        # Dask decides who plays what, so the victim is whichever worker first gets here after a result.
+        if os.getppid() in worker_ids and Path("midway").exists():
+            with contextlib.suppress(FileExistsError):
+                Path("victim chosen").mkdir()
+                os.kill(os.getppid(), signal.SIGKILL)
         return np.argwhere(grid == 9)[0]
 
-    def kill_midway(bars, played):
-        if played.entrant == 0 and victim.poll() is None:
-            deadline = time.monotonic() + 300
-            while not Path("busy").exists() and time.monotonic() < deadline:
-                time.sleep(0.05)
-            victim.kill()
-            victim.wait()
-
-    victim_id = victim.pid
     arguments = {"episodes": 300, "env_kwargs": {"rows": 4, "cols": 4, "mines": 2}, "time_limit": 900}
     local = bench("minesweeper", [Solver(choose), "random"], workers=1, **arguments)
-    monkeypatch.setattr(Bars, "advance", kill_midway)
+    monkeypatch.setattr(Bars, "advance", lambda bars, played: Path("midway").touch())
     remote = bench("minesweeper", [Solver(choose), "random"], scheduler=address, **arguments)
 
-    assert Path("busy").exists()
-    assert victim.poll() is not None
+    assert {worker.poll() for worker in workers} == {None, -signal.SIGKILL}
     for here, there in zip(local.results, remote.results, strict=True):
         assert not there.failures
         for name in ("score", "moves", "outcome"):
