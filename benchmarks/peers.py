@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.timing import BATCH_SIZES, Case, race, random_actions
+from benchmarks.timing import BATCH_SIZES, Case, best_rates, random_actions
 
 
 def pufferlib() -> Iterator[Case]:
@@ -73,8 +73,8 @@ def main(seconds: float) -> None:
         os.chdir(scratch)  # importing PufferLib leaves a link in the working folder
         installed = [peer for peer in (pufferlib, ale_py, jumanji, envpool) if find_spec(peer.__name__)]
         cases = [case for peer in installed for case in peer()]
-        for case, rate in zip(cases, race(cases, seconds).max(axis=0), strict=True):
-            print(json.dumps([case.name, case.batch, rate]), flush=True)
+        for measurement in best_rates(cases, seconds):
+            print(json.dumps(measurement), flush=True)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ import numpy as np
 from arcade_envs import ENV_IDS
 from arcade_envs.agent import Setup
 from arcade_envs.loading import load_agent
-from benchmarks.timing import BATCH_SIZES, Case, race, random_actions, short
+from benchmarks.timing import BATCH_SIZES, Case, Measurement, best_rates, random_actions, short
 
 BREAKOUT, MINESWEEPER, EXPERT = ENV_IDS["breakout"], ENV_IDS["minesweeper"], ENV_IDS["expert"]
 BATCHED: dict[str, tuple[str, dict[str, Any]]] = {
@@ -52,7 +52,6 @@ COMPARISONS = [
 
 Rates = dict[str, dict[int, float]]
 """Steps a CPU second, by name and batch size."""
-Measurement = tuple[str, int, float]
 
 
 def batched(name: str, env_id: str, batch: int, **arguments: Any) -> Case:
@@ -123,12 +122,6 @@ def our_cases() -> Iterator[Case]:
     yield from map(long_games, (64, 256))
 
 
-def time_ours(seconds: float) -> Iterator[Measurement]:
-    cases = list(our_cases())
-    for case, rate in zip(cases, race(cases, seconds).max(axis=0), strict=True):
-        yield case.name, case.batch, rate
-
-
 def time_peers(python: str, seconds: float) -> Iterator[Measurement]:
     command = [python, "-m", "benchmarks.peers", str(seconds)]
     yield from map(json.loads, subprocess.check_output(command, text=True).splitlines())
@@ -191,7 +184,7 @@ def main() -> None:
     rates: Rates = defaultdict(dict)
     with one_core():
         peers = [time_peers(python, arguments.seconds) for python in [sys.executable, *arguments.python]]
-        for measurements in [time_ours(arguments.seconds), *peers]:
+        for measurements in [best_rates(list(our_cases()), arguments.seconds), *peers]:
             for name, batch, rate in measurements:
                 rates[name][batch] = max(rate, rates[name].get(batch, 0))
                 print(f"{name}, batch {batch}: {short(rate)}", file=sys.stderr)

@@ -1,7 +1,7 @@
 """The one stopwatch for us and for every peer. It needs only NumPy, which every peer has."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,8 @@ BATCH_SIZES = (1, 16, 64, 256, 512, 1024, 2048, 4096)
 ROUNDS = 20
 
 Clock = Callable[[], float]
+Measurement = tuple[str, int, float]
+"""A name, a batch size and steps a second."""
 
 
 @dataclass
@@ -42,6 +44,12 @@ def race(cases: Sequence[Case], seconds: float, clock: Clock = time.process_time
     The cases take turns, so that a busy spell on a shared machine falls on all of them alike.
     """
     return np.array([[case.steps_a_second(seconds, clock) for case in cases] for _ in range(1 + ROUNDS)])[1:]
+
+
+def best_rates(cases: Sequence[Case], seconds: float) -> Iterator[Measurement]:
+    """Each case's best round, since noise only slows."""
+    for case, rate in zip(cases, race(cases, seconds).max(axis=0), strict=True):
+        yield case.name, case.batch, rate
 
 
 def random_actions(choices: int, *shape: int, dtype: Any = np.int64) -> np.ndarray:
