@@ -33,8 +33,7 @@ def play(job: Job, template: Game, policy: Policy, episodes: list[int], clock: C
             if ended.all():
                 return records
             left = np.flatnonzero(~ended)  # finished games cost nothing from here on
-            game, running = game.select(left), running[left]
-            observations = out.observation[~ended]
+            game, running, observations = game.select(left), running[left], out.observation[left]
         else:
             observations = out.observation
         moves += 1
