@@ -1,15 +1,14 @@
 """Numba compilation, with a disk cache that cannot go stale.
 
 Numba renews a cached function when its own file changes, but not when a function or constant that it
-took from another file does. So each module's cache folder is named after the contents of that module
-and of everything it imports from this package. The folder is the user's, so a read-only install works.
+took from another file does. So the cache folder is named after the contents of all files that
+compiled code can draw on. The folder is the user's, so a read-only install works.
 """
 
-import ast
 import functools
 import hashlib
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
@@ -20,6 +19,7 @@ from numba.extending import register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent
+_SHARED = [_PACKAGE / "random.py", Path(__file__)]
 _ALWAYS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -31,7 +31,7 @@ def jit(function: Any = None, /, **options: Any) -> Any:
     """`numba.njit`, cached and free of the GIL. Never fast-math: results must equal NumPy's."""
     if function is None:
         return functools.partial(jit, **options)
-    folder = _cache_folder(Path(function.__code__.co_filename))
+    folder = _cache_folder(Path(function.__code__.co_filename).parent)
     users_setting = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = folder  # read once, as the function is decorated
     try:
@@ -51,12 +51,14 @@ def inline(function: Function) -> Function:
 
 
 @functools.cache
-def _cache_folder(source: Path) -> str:
-    """A writable folder for this version of `source`, or "" if there is none."""
+def _cache_folder(home: Path) -> str:
+    """A writable folder for this version of the code in the folder `home`, or "" if there is none."""
     digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
     root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("arcade_envs", appauthor=False)
+    # The import rule lets compiled code draw on its own folder, on its game's, and on these.
+    sources = [*home.glob("*.py"), *home.parent.glob("*.py"), *_SHARED]
     try:
-        for path in sorted(_with_imports(source)):
+        for path in sorted(sources):
             digest.update(path.read_bytes())
         folder = Path(root, digest.hexdigest()[:16])
         folder.mkdir(parents=True, exist_ok=True)
@@ -64,27 +66,3 @@ def _cache_folder(source: Path) -> str:
     except OSError:
         return ""
     return str(folder)
-
-
-def _with_imports(source: Path) -> set[Path]:
-    found, waiting = set(), [source]
-    while waiting:
-        if (path := waiting.pop()) not in found:
-            found.add(path)
-            waiting.extend(_imported_files(path))
-    return found
-
-
-@functools.cache
-def _imported_files(source: Path) -> list[Path]:
-    files = (_PACKAGE.parent / f"{name.replace('.', '/')}.py" for name in _imported_names(source))
-    return [file for file in files if file.is_relative_to(_PACKAGE) and file.is_file()]
-
-
-def _imported_names(source: Path) -> Iterator[str]:
-    for node in ast.parse(source.read_bytes()).body:
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            yield node.module
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
