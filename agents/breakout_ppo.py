@@ -31,7 +31,7 @@ from arcade_envs import ENV_IDS
 from arcade_envs.agent import Policy, Setup
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout import pixels, state
-from arcade_envs.breakout.planner import skip_flights
+from arcade_envs.breakout.compiled.planner import skip_flights
 from arcade_envs.breakout.sight import Sight, is_coming, while_away
 from arcade_envs.sb3 import GameVecEnv
 
@@ -136,7 +136,7 @@ class Practice(VecEnvWrapper):
         before, after = self.game.slots.copy(), self.game.slots
         observations, _, dones, infos = self.venv.step_wait()
         if self.skipping:
-            skip_flights(self.game.settings, after)
+            skip_flights(self.game.arrays)
             observations, _ = self.game.look()
         frames = (after["frames"] - before["frames"]) * ~dones
         hits = (before["hits_left"] - after["hits_left"]) % int(c.FULL_BRICKS.sum()) * ~dones

@@ -13,9 +13,9 @@ import safetensors.torch
 import torch
 from stable_baselines3.common.utils import get_device
 
+from arcade_envs._util.files import replacing
 from arcade_envs.agent import Policy
 from arcade_envs.bench import Agent, bench
-from arcade_envs.output import replacing
 from arcade_envs.random import derive_seed
 
 FORMAT_VERSION = 1

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import gymnasium as gym
 import numpy as np
 
-from arcade_envs import checks
+from arcade_envs._util import checks
 from arcade_envs.display import Display
 from arcade_envs.game import Game
 
@@ -88,7 +88,7 @@ class GameEnv(gym.Env[np.ndarray, Any]):
         self._observation = self._out.observation[0]
         self._info_readers = [
             (key, values.item if values.ndim == 1 else values[0].copy)
-            for key, values in self._out.info.items()
+            for key, values in self._out.info._asdict().items()
         ]
 
     def _info(self) -> dict[str, Any]:

@@ -45,3 +45,9 @@ def derive_seed(run_seed: int, *purpose: int) -> int:
     Batches seeded from this hash share none.
     """
     return int(np.random.SeedSequence(run_seed, spawn_key=purpose).generate_state(1, np.uint64)[0])
+
+
+def choose(seed: int, episodes: Any, steps: Any, bound: Any) -> np.ndarray:
+    """For each episode, a whole number below `bound` that depends on the seed, episode and step alone."""
+    episodes, steps, bound = (np.asarray(values, np.uint64) for values in (episodes, steps, bound))
+    return below(number(number(np.uint64(derive_seed(seed)), episodes), steps), bound).astype(np.int64)

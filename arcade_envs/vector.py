@@ -9,11 +9,11 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from arcade_envs import checks
+from arcade_envs._util import checks
 from arcade_envs.display import Display
 from arcade_envs.env import GameEnv, spaces_of
 from arcade_envs.game import NO_LIMIT, Output, State
-from arcade_envs.threads import MAX_THREADS, step_in_threads
+from arcade_envs.game.threads import MAX_THREADS, step_in_threads
 
 Seeds = int | Sequence[int | None] | np.ndarray | None
 
@@ -80,7 +80,7 @@ class GameVectorEnv(VectorEnv):
         info: dict[str, Any] = {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and (ended := out.terminated | out.truncated).any():
             info = self._restart_now(ended, out)
-        for key, values in out.info.items():
+        for key, values in zip(out.info._fields, out.info, strict=False):
             info[key], info["_" + key] = values, self._every_slot.copy()
         return out.observation, out.reward, out.terminated, out.truncated, info
 
@@ -121,10 +121,10 @@ class GameVectorEnv(VectorEnv):
         """Put new games in place of the `ended` ones, in `out` too, and return the info on the old ones."""
         final_obs = np.full(self.num_envs, None)
         final_obs[ended] = np.fromiter(out.observation[ended], object)
-        final_info = _only(ended, {key: values.copy() for key, values in out.info.items()})
+        final_info = _only(ended, {key: values.copy() for key, values in out.info._asdict().items()})
         out.observation[ended], new_info = self.game.restart(ended)
         for key, values in new_info.items():
-            out.info[key][ended] = values
+            getattr(out.info, key)[ended] = values
         return {
             "final_obs": final_obs,
             "_final_obs": ended.copy(),

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs.jit import jit
+from arcade_envs._util.jit import jit
 from arcade_envs.minesweeper.solver.diagram import WAYS
 from arcade_envs.minesweeper.solver.ledger import INTERIOR, Ledger
 from arcade_envs.minesweeper.solver.position import Position

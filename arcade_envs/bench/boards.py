@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs import checks
+from arcade_envs._util import checks
 from arcade_envs.minesweeper.formats import read_board
 from arcade_envs.minesweeper.state import MINE
 from arcade_envs.random import below, keys_from_seeds

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
-from arcade_envs.bench.records import RECORD, Played, column, from_columns
+from arcade_envs.bench.outcomes import RECORD, Played, column, from_columns
 
 VERSION = 1
 _KEPT_SECONDS = 30 * 24 * 3600

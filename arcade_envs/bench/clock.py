@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from arcade_envs.bench.records import FaultError, Outcome
+from arcade_envs.bench.outcomes import FaultError, Outcome
 
 PATIENCE = 900.0
 """Seconds allowed for loading an entrant, and for each import or compilation within a move."""

@@ -6,11 +6,11 @@ import uuid
 from collections.abc import Generator, Iterator
 from itertools import islice
 
+from arcade_envs._util.extras import needs_extra
 from arcade_envs.bench.job import Chunk
+from arcade_envs.bench.outcomes import Played
 from arcade_envs.bench.pool import Digests, Pool
 from arcade_envs.bench.process import Briefing
-from arcade_envs.bench.records import Played
-from arcade_envs.extras import needs_extra
 
 with needs_extra("cluster", "a scheduler"):
     import distributed

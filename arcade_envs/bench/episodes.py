@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs import checks, minesweeper
+from arcade_envs import minesweeper
+from arcade_envs._util import checks
 from arcade_envs.agent import Policy
 from arcade_envs.bench.boards import openings
 from arcade_envs.bench.clock import Clock
 from arcade_envs.bench.job import Job, episode_seeds
-from arcade_envs.bench.records import RECORD, FaultError, Outcome
+from arcade_envs.bench.outcomes import RECORD, FaultError, Outcome
 from arcade_envs.bench.sources import is_users
 from arcade_envs.game import Game, Output
 from arcade_envs.minesweeper.codes import HIDDEN
@@ -28,7 +29,9 @@ def play(job: Job, template: Game, policy: Policy, episodes: list[int], clock: C
         if (ended := out.terminated | out.truncated).any():
             finished = running[ended]
             records["moves"][finished], records["seconds"][finished] = moves, seconds
-            records["score"][finished] = out.info["is_success" if job.is_minesweeper else "score"][ended]
+            records["score"][finished] = getattr(out.info, "is_success" if job.is_minesweeper else "score")[
+                ended
+            ]
             records["outcome"][finished] = _outcomes(out, ended, grids_before)
             if ended.all():
                 return records
@@ -99,10 +102,10 @@ def explain(error: BaseException) -> str:
 
 def _outcomes(out: Output, ended: np.ndarray, grids_before: np.ndarray | None) -> np.ndarray:
     outcomes = np.where(out.terminated[ended], Outcome.LOST, Outcome.TRUNCATED)
-    if "is_success" in out.info:
-        outcomes[out.info["is_success"][ended]] = Outcome.WON
+    if hasattr(out.info, "is_success"):
+        outcomes[out.info.is_success[ended]] = Outcome.WON
     if grids_before is not None:
-        lost, mines = outcomes == Outcome.LOST, int(out.info["mines"][0])
+        lost, mines = outcomes == Outcome.LOST, int(out.info.mines[0])
         outcomes[lost] = [grade_loss(grid, mines) for grid in grids_before[ended][lost]]
     return outcomes
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arcade_envs import checks
+from arcade_envs._util import checks
 from arcade_envs.agent import Setup
 from arcade_envs.bench.entrants import Agent, Entrant
 from arcade_envs.random import derive_seed, number

@@ -6,8 +6,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
 
 from arcade_envs.bench.job import Chunk
+from arcade_envs.bench.outcomes import Played
 from arcade_envs.bench.pool import Digests, Pool
-from arcade_envs.bench.records import Played
 
 
 class LocalCores:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from arcade_envs._util.extras import needs_extra
+from arcade_envs._util.files import replacing
 from arcade_envs.bench.report import Destination, Difference, Report, Result
 from arcade_envs.bench.wording import conditions, figure, span
-from arcade_envs.extras import needs_extra
-from arcade_envs.output import replacing
 
 with needs_extra("plot", "a plot"):
     import matplotlib as mpl

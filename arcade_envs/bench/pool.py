@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from arcade_envs.bench.job import Chunk
+from arcade_envs.bench.outcomes import RECORD, FaultError, Outcome, Played
 from arcade_envs.bench.process import Briefing, WorkerDiedError, WorkerProcess
-from arcade_envs.bench.records import RECORD, FaultError, Outcome, Played
 
 Digests = set[tuple[str, str]]
 """Pairs of a file and a hash of it. A file that has two has changed."""

@@ -10,7 +10,7 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
-from arcade_envs.bench.records import Played
+from arcade_envs.bench.outcomes import Played
 
 
 class Bars:

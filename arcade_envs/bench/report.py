@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arcade_envs.bench import statistics
-from arcade_envs.bench.records import FAILURES, OUTCOME_NAMES
+from arcade_envs.bench.outcomes import FAILURES, OUTCOME_NAMES
 from arcade_envs.bench.statistics import Interval
 
 Destination = str | os.PathLike[str]

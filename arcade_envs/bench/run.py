@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from arcade_envs import checks
+from arcade_envs._util import checks
 from arcade_envs.bench.boards import BoardSource, collect_boards
 from arcade_envs.bench.checkpoint import Checkpoint
 from arcade_envs.bench.entrants import Entrant, describe
 from arcade_envs.bench.job import Job
 from arcade_envs.bench.local import LocalCores
+from arcade_envs.bench.outcomes import Played
 from arcade_envs.bench.pool import Digests, Pool
 from arcade_envs.bench.process import Briefing
 from arcade_envs.bench.progress import Bars
-from arcade_envs.bench.records import Played
 from arcade_envs.bench.report import Report, Result
 from arcade_envs.bench.settings import make_job, names_of, settings_of
 from arcade_envs.bench.tally import Tally

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 import arcade_envs
-from arcade_envs import checks
+from arcade_envs._util import checks
 from arcade_envs.agent import Setup
 from arcade_envs.bench.entrants import Agent, Entrant, as_entrant, describe
 from arcade_envs.bench.job import Job, size_of
-from arcade_envs.bench.records import printable
+from arcade_envs.bench.outcomes import printable
 
 DEFAULT_EPISODES = 1000
 MAX_EPISODES = 10**8

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from arcade_envs.agent import Setup
-from arcade_envs.bench.records import FaultError, Outcome
+from arcade_envs.bench.outcomes import FaultError, Outcome
 from arcade_envs.minesweeper.codes import HIDDEN
 from arcade_envs.random import derive_seed
 

@@ -8,9 +8,9 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from arcade_envs.bench.records import from_columns
+from arcade_envs._util.files import replacing
+from arcade_envs.bench.outcomes import from_columns
 from arcade_envs.bench.report import Destination, Report, Result
-from arcade_envs.output import replacing
 
 FORMAT = "arcade-envs-report"
 VERSION = 1

@@ -9,7 +9,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from arcade_envs.bench.records import FAILURES, OUTCOME_NAMES
+from arcade_envs.bench.outcomes import FAILURES, OUTCOME_NAMES
 from arcade_envs.bench.report import Report, Result
 from arcade_envs.bench.wording import conditions, counted, duration, figure, span
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from arcade_envs.bench.job import Job
+from arcade_envs.bench.outcomes import RECORD, Outcome, Played
 from arcade_envs.bench.pool import Digests
-from arcade_envs.bench.records import RECORD, Outcome, Played
 
 
 class Tally:

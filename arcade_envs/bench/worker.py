@@ -19,7 +19,7 @@ from arcade_envs.bench.clock import START_UP, Clock
 from arcade_envs.bench.entrants import Program, describe
 from arcade_envs.bench.episodes import explain, play
 from arcade_envs.bench.job import Job
-from arcade_envs.bench.records import FaultError
+from arcade_envs.bench.outcomes import FaultError
 from arcade_envs.bench.solvers import ProgramPolicy
 from arcade_envs.game import Game
 

@@ -1,15 +1,14 @@
 """A batch of Breakout games: its arrays and snapshots. The back ends hold the rules."""
 
-from typing import Any
-
 import numpy as np
 
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout import pixels
 from arcade_envs.breakout.options import MAX_LIVES, Options
 from arcade_envs.breakout.rules import level_speed
-from arcade_envs.breakout.state import OBSERVATION_SIZE, SETTINGS, SLOT, VELOCITY_SCALE
-from arcade_envs.game import NO_LIMIT, Field, Game, Output, State, tightest
+from arcade_envs.breakout.spec import SPEC
+from arcade_envs.breakout.state import OBSERVATION_SIZE, SETTINGS, SLOT, VELOCITY_SCALE, Arrays, Info
+from arcade_envs.game import NO_LIMIT, Field, Game, State, tightest
 
 _OBSERVATIONS = {
     "state": Field(np.float32, (OBSERVATION_SIZE,), -1, 1),
@@ -33,57 +32,36 @@ _STATE_FIELDS = {
     "waited": _COUNT,
     "last_action": Field(np.int64, (), 0, len(c.ACTION_MEANINGS) - 1),
 }
-_NO_VECTORS = np.empty((0, OBSERVATION_SIZE), np.float32)
 
 
 class Breakout(Game):
-    options_class = Options
+    spec, options_class, info_class = SPEC, Options, Info
 
     options: Options
 
     def _describe(self) -> None:
         self.num_actions = len(c.ACTION_MEANINGS)
         self.observation = _OBSERVATIONS[self.options.obs_type]
-        self.info_fields = dict.fromkeys(("score", "lives", "level"), _COUNT)
+        self.info_fields = dict.fromkeys(Info._fields, _COUNT)
         self.state_fields = _STATE_FIELDS
 
-    def _allocate(self) -> None:
+    def _allocate(self) -> Arrays:
         options = self.options
-        self.settings = np.zeros(1, SETTINGS)
+        settings = np.zeros(1, SETTINGS)
         for name in ("frameskip", "lives", "level"):
-            self.settings[name] = getattr(options, name)
-        self.settings["serve_timeout"] = tightest(options.serve_timeout)
-        self.settings["frame_limit"] = tightest(options.max_frames)
-        self.settings["step_limit"] = tightest(self.step_cap)
-        self.settings["stickiness"] = options.repeat_action_probability
-        self.settings["timer_scale"] = 1 / options.serve_timeout if options.serve_timeout else 0
-        self.slots = np.zeros(self.num_slots, SLOT)
-        self.reset(np.ones(self.num_slots, bool))
+            settings[name] = getattr(options, name)
+        settings["serve_timeout"] = tightest(options.serve_timeout)
+        settings["frame_limit"] = tightest(options.max_frames)
+        settings["step_limit"] = tightest(self.step_cap)
+        settings["stickiness"] = options.repeat_action_probability
+        settings["timer_scale"] = 1 / options.serve_timeout if options.serve_timeout else 0
+        return Arrays(settings, np.zeros(self.num_slots, SLOT))
 
-    def reset(self, which: np.ndarray, **options: Any) -> None:
-        self._engine.reset(self.settings, self.slots, which)
-
-    def step(self, actions: np.ndarray, restart: bool, out: Output) -> None:
-        on_state = self.options.obs_type == "state"
-        observation, reward, terminated, truncated, info = out
-        view = observation if on_state else _NO_VECTORS, *info.values()
-        self._engine.step(self.settings, self.slots, actions, restart, reward, terminated, truncated, *view)
-        if not on_state:
-            self._draw(observation)
-
-    def observe(self, out: Output) -> None:
-        on_state = self.options.obs_type == "state"
-        self._engine.observe(
-            self.settings, self.slots, out.observation if on_state else _NO_VECTORS, *out.info.values()
-        )
-        if not on_state:
-            self._draw(out.observation)
-
-    def _draw(self, images: np.ndarray) -> None:
+    def _draw(self, observations: np.ndarray) -> None:
         if self.options.obs_type == "pixels":
-            self._engine.draw(self.slots, images)
+            self._rules.draw(self.slots, observations)
         else:
-            self.module("viewer").draw_observations(self, images)
+            super()._draw(observations)
 
     def _restore(self, state: State) -> None:
         bricks = state["bricks"].reshape(self.num_slots, -1)

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from arcade_envs import checks
+from arcade_envs._util import checks
+from arcade_envs.breakout.spec import SPEC
 from arcade_envs.game import NO_LIMIT
 
 MAX_FRAMESKIP = 10_000
@@ -22,7 +23,7 @@ class Options:
 
     def __post_init__(self) -> None:
         self.frameskip = checks.whole_number("frameskip", self.frameskip, 1, MAX_FRAMESKIP)
-        self.obs_type = checks.one_of("obs_type", self.obs_type, ("state", "pixels", "rgb"))
+        self.obs_type = checks.one_of("obs_type", self.obs_type, SPEC.obs_types)
         self.repeat_action_probability = checks.real_number(
             "repeat_action_probability", self.repeat_action_probability, 0, 1
         )

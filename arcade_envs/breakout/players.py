@@ -22,7 +22,9 @@ def aim(setup: Setup) -> Policy:
 
 def planner(setup: Setup) -> Policy:
     """Before each bounce, try the ways of meeting the ball in the simulator."""
-    from arcade_envs.breakout.planner import Planner  # compiled, which the other two need not wait for
+    from arcade_envs.breakout.compiled.planner import (
+        Planner,  # compiled, which the other two need not wait for
+    )
 
     return Planner(setup)
 

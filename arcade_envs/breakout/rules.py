@@ -4,10 +4,13 @@ import numpy as np
 
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout import pixels, state
+from arcade_envs.breakout.state import Arrays
+from arcade_envs.game import Output
 from arcade_envs.random import number, uniform
 
 
-def reset(settings: np.ndarray, slots: np.ndarray, which: np.ndarray) -> None:
+def reset(arrays: Arrays, which: np.ndarray) -> None:
+    settings, slots = arrays
     for field in ("steps", "frames", "score", "last_action"):
         slots[field][which] = 0
     slots["lives"][which] = settings["lives"]
@@ -15,33 +18,27 @@ def reset(settings: np.ndarray, slots: np.ndarray, which: np.ndarray) -> None:
     _new_level(slots, which)
 
 
-def step(
-    settings: np.ndarray,
-    slots: np.ndarray,
-    actions: np.ndarray,
-    restart: bool,
-    reward: np.ndarray,
-    terminated: np.ndarray,
-    truncated: np.ndarray,
-    *view: np.ndarray,
-) -> None:
-    rules, score_before = settings[0], slots["score"].copy()
-    playing = _has_frames_left(rules, slots) & (slots["steps"] < rules["step_limit"])
-    for _ in range(rules["frameskip"]):
-        _frame(rules, slots, playing & _has_frames_left(rules, slots), actions)
+def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> None:
+    (settings,), slots = arrays
+    score_before = slots["score"].copy()
+    playing = _has_frames_left(settings, slots) & (slots["steps"] < settings["step_limit"])
+    for _ in range(settings["frameskip"]):
+        _frame(settings, slots, playing & _has_frames_left(settings, slots), actions)
     slots["steps"] += playing
-    reward[:] = slots["score"] - score_before
+    out.reward[:] = slots["score"] - score_before
     if restart:
-        reset(settings, slots, ~playing)
-    terminated[:] = slots["lives"] == 0
-    truncated[:] = (slots["frames"] >= rules["frame_limit"]) | (slots["steps"] >= rules["step_limit"])
-    observe(settings, slots, *view)
+        reset(arrays, ~playing)
+    out.terminated[:] = slots["lives"] == 0
+    out.truncated[:] = (slots["frames"] >= settings["frame_limit"]) | (
+        slots["steps"] >= settings["step_limit"]
+    )
+    observe(arrays, out)
 
 
-def observe(settings: np.ndarray, slots: np.ndarray, *view: np.ndarray) -> None:
-    vectors, score, lives, level = view
-    score[:], lives[:], level[:] = slots["score"], slots["lives"], slots["level"]
-    if len(vectors) == 0:
+def observe(arrays: Arrays, out: Output) -> None:
+    (settings, slots), vectors, info = arrays, out.observation, out.info
+    info.score[:], info.lives[:], info.level[:] = slots["score"], slots["lives"], slots["level"]
+    if vectors is None:
         return
     vectors[:, state.PADDLE_X] = slots["paddle_x"] / state.POSITION_SCALE
     vectors[:, state.BALL_X] = slots["ball_x"] / state.POSITION_SCALE
@@ -85,20 +82,20 @@ def level_speed(level: np.ndarray) -> np.ndarray:
     )
 
 
-def _has_frames_left(rules: np.void, slots: np.ndarray) -> np.ndarray:
-    return (slots["lives"] > 0) & (slots["frames"] < rules["frame_limit"])
+def _has_frames_left(settings: np.void, slots: np.ndarray) -> np.ndarray:
+    return (slots["lives"] > 0) & (slots["frames"] < settings["frame_limit"])
 
 
-def _frame(rules: np.void, slots: np.ndarray, running: np.ndarray, actions: np.ndarray) -> None:
+def _frame(settings: np.void, slots: np.ndarray, running: np.ndarray, actions: np.ndarray) -> None:
     """Advance the games of the mask `running` by one frame."""
     slots["frames"] += running
     fresh = running.copy()
-    if rules["stickiness"] > 0:
-        fresh[running] = _draw_fractions(slots, running) >= rules["stickiness"]
+    if settings["stickiness"] > 0:
+        fresh[running] = _draw_fractions(slots, running) >= settings["stickiness"]
     slots["last_action"][fresh] = actions[fresh]
     action = slots["last_action"]
 
-    due = (action == c.FIRE) | (slots["waited"] >= rules["serve_timeout"])
+    due = (action == c.FIRE) | (slots["waited"] >= settings["serve_timeout"])
     _serve(slots, running & ~slots["served"] & due)
 
     shift = c.PADDLE_SPEED * running * ((action == c.RIGHT).astype(int) - (action == c.LEFT))

@@ -1,11 +1,6 @@
-"""The arrays that both back ends work on, and the layout of the state observation.
+"""The arrays that both back ends work on, and the layout of the state observation."""
 
-settings  one `SETTINGS` record
-slots     one `SLOT` record a game
-view      the arrays to fill with what a player sees: state observations (or no rows), score, lives, level
-"""
-
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,6 +42,18 @@ SETTINGS = np.dtype(
     ],
     align=True,
 )
+
+
+class Arrays(NamedTuple):
+    settings: np.ndarray  # one SETTINGS record
+    slots: np.ndarray  # one SLOT record per game
+
+
+class Info(NamedTuple):
+    score: np.ndarray
+    lives: np.ndarray
+    level: np.ndarray
+
 
 PADDLE_X, BALL_X, BALL_Y, BALL_VX, BALL_VY, SERVED, TIMER, LEVEL, SPEED, LIVES, BRICKS = range(11)
 """Positions in the state observation. The bricks fill the rest of it."""

@@ -1,12 +1,9 @@
 """From the name of an agent to a policy."""
 
-import importlib
-
-import gymnasium as gym
-
 from arcade_envs.agent import Factory, Policy, Setup
 from arcade_envs.loading.imports import import_callable
-from arcade_envs.loading.random_play import play_at_random
+from arcade_envs.loading.random_play import RandomAction
+from arcade_envs.registry import game_spec
 
 __all__ = ["load_agent"]
 
@@ -30,18 +27,12 @@ def checked_policy(policy: Policy, name: str) -> Policy:
 
 
 def _built_in(name: str, env_id: str) -> Factory:
-    if name == "random":  # which needs no Numba, unlike a game's own players
-        return play_at_random
-    players = _players_of(env_id)
-    if name not in players:
-        raise ValueError(
-            f"unknown agent {name!r}; allowed for {env_id}: {', '.join(['random', *players])}, "
-            "a Stable-Baselines3 .zip, module:name or file.py:name"
-        )
-    return players[name]
-
-
-def _players_of(env_id: str) -> dict[str, Factory]:
-    game_package = str(gym.spec(env_id).entry_point).rpartition(".")[0]
-    module = importlib.import_module(f"{game_package}.players")
-    return {name: getattr(module, name) for name in module.__all__}
+    players = game_spec(env_id).players
+    if name in players:
+        return players[name].load()
+    if name == "random":
+        return RandomAction
+    raise ValueError(
+        f"unknown agent {name!r}; allowed for {env_id}: {', '.join(dict.fromkeys(['random', *players]))}, "
+        "a Stable-Baselines3 .zip, module:name or file.py:name"
+    )

@@ -7,10 +7,10 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from arcade_envs._util.extras import needs_extra
 from arcade_envs.agent import Policy, Setup
-from arcade_envs.extras import needs_extra
 from arcade_envs.loading.imports import search_folder
-from arcade_envs.minesweeper.codes import FLAG, HIDDEN
+from arcade_envs.registry import game_spec
 
 with needs_extra("train", "a Stable-Baselines3 model"):
     import torch
@@ -48,10 +48,9 @@ class Model:
     def __init__(self, network: Any, game: Any) -> None:
         self.network, self.game = network, game
         self.obs_type: str = game.options.obs_type
-        self.masked = hasattr(game, "action_masks") and any(
-            parent.__name__ == "MaskableActorCriticPolicy" for parent in type(network).__mro__
-        )
-        if self.masked and self.obs_type == "rgb":
+        masked = any(parent.__name__ == "MaskableActorCriticPolicy" for parent in type(network).__mro__)
+        self.masks = game.spec.masks.load() if masked and game.spec.masks else None
+        if self.masks and self.obs_type == "rgb":
             raise ValueError("a MaskablePPO model must see 'planes' or 'grid', from which its masks follow")
 
     def __call__(self, observations: np.ndarray, episodes: np.ndarray) -> np.ndarray:
@@ -72,24 +71,13 @@ class Model:
                 values = network.q_net(tensor).numpy()
             else:
                 values = network.get_distribution(tensor).distribution.logits.numpy()
-        return np.where(self._masks(observations), values, -np.inf) if self.masked else values
-
-    def _masks(self, observations: np.ndarray) -> np.ndarray:
-        count = len(observations)
-        grids = (observations.argmax(axis=1) if self.obs_type == "planes" else observations).reshape(
-            count, -1
-        )
-        if self.game.options.moves == "reveal":
-            return grids == HIDDEN
-        games = self.game.select(np.zeros(count, int))
-        games.grids[:], games.slots["flags"] = grids, (grids == FLAG).sum(axis=1)
-        return games.action_masks()
+        return np.where(self.masks(self.game, observations), values, -np.inf) if self.masks else values
 
 
 def _environments_for(name: str, observations: gym.Space, actions: gym.Space, setup: Setup) -> Any:
     """An environment of the setup, with the `obs_type` that the model was trained on."""
     offered = []
-    for obs_type in ("planes", "grid", "rgb") if "mines" in setup.env_kwargs else ("state", "pixels", "rgb"):
+    for obs_type in game_spec(setup.env_id).obs_types:
         envs: Any = gym.make_vec(setup.env_id, **{**setup.env_kwargs, "obs_type": obs_type}, backend="numpy")
         shape = envs.single_observation_space.shape
         channels_first = (shape[-1], *shape[:-1]) if obs_type in ("pixels", "rgb") else shape

@@ -5,21 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs import checks
+from arcade_envs._util import checks
 from arcade_envs.game import Field, Game, Output, State, tightest
 from arcade_envs.minesweeper.codes import EXPLODED, FLAG, HIDDEN, QUESTION
 from arcade_envs.minesweeper.options import REWARDS, Options
 from arcade_envs.minesweeper.rules import count_clues
-from arcade_envs.minesweeper.state import MINE, SETTINGS, SLOT, neighbour_table
+from arcade_envs.minesweeper.spec import SPEC
+from arcade_envs.minesweeper.state import MINE, SETTINGS, SLOT, Arrays, Info, neighbour_table
 from arcade_envs.random import number
 
 
 class Minesweeper(Game):
-    options_class = Options
+    spec, options_class, info_class = SPEC, Options, Info
     slot_arrays = ("slots", "grids", "clues")
     reset_options = ("board",)
 
     options: Options
+    arrays: Arrays
 
     def _describe(self) -> None:
         options = self.options
@@ -30,7 +32,7 @@ class Minesweeper(Game):
             highest_code = QUESTION if options.moves == "all" else HIDDEN
             self.observation = Field(np.uint8, (highest_code + 1, *self.shape))
         elif options.obs_type == "rgb":
-            self.observation = Field(np.uint8, self.module("viewer").frame_shape(self), 0, 255)
+            self.observation = Field(np.uint8, self.spec.viewer.load().frame_shape(self), 0, 255)
         else:
             self.observation = grid
         self.info_fields = {
@@ -40,22 +42,27 @@ class Minesweeper(Game):
         }
         self.state_fields = {"board": Field(np.bool_, self.shape), "grid": grid}
 
-    def _allocate(self) -> None:
+    def _allocate(self) -> Arrays:
         options = self.options
-        self.settings = np.zeros(1, SETTINGS)
+        settings = np.zeros(1, SETTINGS)
         for name in ("mines", "cols", *REWARDS):
-            self.settings[name] = getattr(options, name)
-        self.settings["step_limit"] = tightest(options.step_limit, self.step_cap)
-        self.settings["spare_first"] = options.first_click != "any"
-        self.settings["spare_neighbours"] = options.first_click == "zero"
+            settings[name] = getattr(options, name)
+        settings["step_limit"] = tightest(options.step_limit, self.step_cap)
+        settings["spare_first"] = options.first_click != "any"
+        settings["spare_neighbours"] = options.first_click == "zero"
         col = np.arange(128) % options.cols
         for name, cells in (("has_left", col > 0), ("has_right", col < options.cols - 1)):
-            self.settings[name] = np.packbits(cells, bitorder="little").view("<u8")
-        self.neighbours = neighbour_table(*self.shape)
-        self.slots = np.zeros(self.num_slots, SLOT)
-        self.grids = np.empty((self.num_slots, options.cells), np.int8)
-        self.clues = np.empty_like(self.grids)
-        self.reset(np.ones(self.num_slots, bool))
+            settings[name] = np.packbits(cells, bitorder="little").view("<u8")
+        grids, clues = np.empty((2, self.num_slots, options.cells), np.int8)
+        return Arrays(settings, neighbour_table(*self.shape), np.zeros(self.num_slots, SLOT), grids, clues)
+
+    @property
+    def grids(self) -> np.ndarray:
+        return self.arrays.grids
+
+    @property
+    def clues(self) -> np.ndarray:
+        return self.arrays.clues
 
     def check_reset_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
         board = super().check_reset_options(options).get("board")
@@ -67,7 +74,7 @@ class Minesweeper(Game):
         return {"board": np.broadcast_to(boards, self.grids.shape)}
 
     def reset(self, which: np.ndarray, **options: Any) -> None:
-        self._engine.reset(self.settings, self.slots, self.grids, self.clues, which)
+        super().reset(which)
         if options:
             self._lay(which, options["board"][which])
 
@@ -75,52 +82,39 @@ class Minesweeper(Game):
         if self.options.no_guess:
             self._lay_no_guess_boards(actions)
 
-    def step(self, actions: np.ndarray, restart: bool, out: Output) -> None:
-        on_planes = self.options.obs_type == "planes"
-        observation, reward, terminated, truncated, info = out
-        arrays = self.settings, self.neighbours, self.slots, self.grids, self.clues
-        view = observation if on_planes else self._no_planes(), *info.values()
-        self._engine.step(*arrays, actions, restart, reward, terminated, truncated, *view)
-        if not on_planes:
-            self._draw(observation)
-
-    def observe(self, out: Output) -> None:
-        if self.options.obs_type == "planes":
-            self._fill(out.observation, out.info)
-        else:
-            self._fill(self._no_planes(), out.info)
-            self._draw(out.observation)
-
     def action_masks(self) -> np.ndarray:
         """Which moves would change something, as bool (slots, actions)."""
         info = self.new_info()
-        self._fill(self._no_planes(), info)
-        return info["action_mask"].view(bool)
+        self._rules.observe(self.arrays, Output(None, None, None, None, info))
+        return info.action_mask.view(bool)
 
-    def _fill(self, planes: np.ndarray, info: dict[str, np.ndarray]) -> None:
-        self._engine.observe(self.settings, self.neighbours, self.slots, self.grids, planes, *info.values())
+    def masks_of(self, observations: np.ndarray) -> np.ndarray:
+        """The `action_masks` of any planes or grids."""
+        grids = observations.argmax(axis=1) if self.options.obs_type == "planes" else observations
+        games = self.select(np.zeros(len(grids), int))
+        games.grids[:] = grids.reshape(len(grids), -1)
+        games.slots["flags"] = (games.grids == FLAG).sum(axis=1)
+        return games.action_masks()
 
-    def _draw(self, observation: np.ndarray) -> None:
+    def _draw(self, observations: np.ndarray) -> None:
         if self.options.obs_type == "grid":
-            observation[:] = self.grids.reshape(observation.shape)
+            observations[:] = self.grids.reshape(observations.shape)
         else:
-            self.module("viewer").draw_observations(self, observation)
-
-    def _no_planes(self) -> np.ndarray:
-        return np.empty((self.num_slots, 0, *self.shape), np.uint8)
+            super()._draw(observations)
 
     def _lay(self, which: np.ndarray, boards: np.ndarray) -> None:
-        self.clues[which] = count_clues(self.neighbours, boards)
+        self.clues[which] = count_clues(self.arrays.neighbours, boards)
         self.slots["laid"][which] = True
 
     def _lay_no_guess_boards(self, actions: np.ndarray) -> None:
         """Find boards for the games whose action is their first reveal."""
         options, slots = self.options, self.slots
-        waiting = ~slots["laid"] & (slots["steps"] < self.settings["step_limit"])
+        waiting = ~slots["laid"] & (slots["steps"] < self.arrays.settings["step_limit"])
         first = np.flatnonzero(waiting & (actions < options.cells))
         first = first[self.grids[first, actions[first]] == HIDDEN]
         if first.size:
-            find_board = self.module("solver.no_guess").find_board
+            from arcade_envs.minesweeper.solver.no_guess import find_board  # which brings in Numba
+
             rule = "zero" if options.first_click == "zero" else "safe"
             keys = number(slots["rng_key"][first], slots["rng_draws"][first])
             boards = [
@@ -140,7 +134,7 @@ class Minesweeper(Game):
         opened, exploded, flags = grids < HIDDEN, grids == EXPLODED, (grids == FLAG).sum(axis=1)
         laid = (boards | opened | exploded).any(axis=1)
         self._check_mine_counts(boards[laid])
-        clues = count_clues(self.neighbours, boards)
+        clues = count_clues(self.arrays.neighbours, boards)
         if ((opened & (grids != clues)) | (exploded & ~boards)).any():
             raise ValueError(
                 "the open cells of state['grid'] must show the numbers and mines of state['board']"

@@ -6,8 +6,8 @@ import numpy as np
 
 from arcade_envs.agent import Setup
 from arcade_envs.minesweeper.codes import FLAG, MARK, QUESTION
-from arcade_envs.minesweeper.solver.checks import checked_grids
 from arcade_envs.minesweeper.solver.guessing import best_guess, safest_guess
+from arcade_envs.minesweeper.solver.inputs import checked_grids
 from arcade_envs.minesweeper.solver.moves import Guess, choose_moves, opening
 
 __all__ = ["safest", "solver"]
@@ -23,11 +23,11 @@ class Player:
     obs_type: str = "grid"
 
     def __call__(self, observations: np.ndarray, episodes: np.ndarray) -> np.ndarray:
-        rules, grids = self.setup.env_kwargs, checked_grids(observations)
-        rows, cols = rules["rows"], rules["cols"]
+        arguments, grids = self.setup.env_kwargs, checked_grids(observations)
+        rows, cols = arguments["rows"], arguments["cols"]
         if grids.shape[1:] != (rows, cols):
             raise ValueError(f"observations must have the shape (n, {rows}, {cols}), not {grids.shape}")
-        cells = choose_moves(grids, rules["mines"], self.first_move, self.guess)
+        cells = choose_moves(grids, arguments["mines"], self.first_move, self.guess)
         cells = np.maximum(cells, 0)  # a finished game takes any action
         marked = np.isin(grids[np.arange(len(grids)), cells // cols, cells % cols], (FLAG, QUESTION))
         return cells + marked * MARK * rows * cols  # someone else's mark must come off first
@@ -40,5 +40,5 @@ def safest(setup: Setup) -> Player:
 
 def solver(setup: Setup) -> Player:
     """Plays `best_move`."""
-    rules = setup.env_kwargs
-    return Player(setup, opening(rules["rows"], rules["cols"], rules["first_click"]), best_guess)
+    arguments = setup.env_kwargs
+    return Player(setup, opening(arguments["rows"], arguments["cols"], arguments["first_click"]), best_guess)

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from arcade_envs.game import Output
 from arcade_envs.minesweeper.codes import CHORD, EXPLODED, FLAG, HIDDEN, MARK, QUESTION, REVEAL
-from arcade_envs.minesweeper.state import MINE
+from arcade_envs.minesweeper.state import MINE, Arrays
 from arcade_envs.random import below, number
 
 
-def reset(
-    settings: np.ndarray, slots: np.ndarray, grids: np.ndarray, clues: np.ndarray, which: np.ndarray
-) -> None:
+def reset(arrays: Arrays, which: np.ndarray) -> None:
+    settings, _, slots, grids, clues = arrays
     grids[which] = HIDDEN
     clues[which] = 0
     slots["rng_draws"][which] += np.uint64(1)  # each game takes one number, which fixes its order of cells
@@ -18,30 +18,21 @@ def reset(
         slots[field][which] = 0
 
 
-def step(
-    settings: np.ndarray,
-    neighbours: np.ndarray,
-    slots: np.ndarray,
-    grids: np.ndarray,
-    clues: np.ndarray,
-    actions: np.ndarray,
-    restart: bool,
-    reward: np.ndarray,
-    terminated: np.ndarray,
-    truncated: np.ndarray,
-    *view: np.ndarray,
-) -> None:
-    rules, cells = settings[0], grids.shape[1]
-    playing = ~(_decided(slots) | (slots["steps"] >= rules["step_limit"]))
+def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> None:
+    (settings,), neighbours, slots, grids, clues = arrays
+    cells = grids.shape[1]
+    playing = ~(_decided(slots) | (slots["steps"] >= settings["step_limit"]))
     move, cell = np.divmod(actions, cells)
     shown = grids[np.arange(len(slots)), cell]
 
     revealing = playing & (move == REVEAL) & (shown == HIDDEN)
     if (first := np.flatnonzero(revealing & ~slots["laid"])).size:
-        clues[first] = count_clues(neighbours, _random_boards(rules, neighbours, slots[first], cell[first]))
+        clues[first] = count_clues(
+            neighbours, _random_boards(settings, neighbours, slots[first], cell[first])
+        )
         slots["laid"][first] = True
 
-    marking = playing & (move == MARK) & _can_mark(rules, shown, slots["flags"])
+    marking = playing & (move == MARK) & _can_mark(settings, shown, slots["flags"])
     grids[marking, cell[marking]] = np.where(shown[marking] == QUESTION, HIDDEN, shown[marking] + 1)
     slots["flags"] += marking * ((shown == HIDDEN).astype(np.int32) - (shown == FLAG))
 
@@ -60,33 +51,32 @@ def step(
 
     lost = slots["lost"]
     earned = (
-        rules["reward_progress"] * (opened / (cells - rules["mines"]))
-        + rules["reward_safe"] * ((opened > 0) & ~lost)
-        + rules["reward_win"] * _won(slots)
-        + rules["reward_loss"] * lost
-        + rules["reward_idle"] * ~(revealing | marking | chording)
+        settings["reward_progress"] * (opened / (cells - settings["mines"]))
+        + settings["reward_safe"] * ((opened > 0) & ~lost)
+        + settings["reward_win"] * _won(slots)
+        + settings["reward_loss"] * lost
+        + settings["reward_idle"] * ~(revealing | marking | chording)
     )
-    reward[:] = np.where(playing, earned, 0.0)
+    out.reward[:] = np.where(playing, earned, 0.0)
     if restart:
-        reset(settings, slots, grids, clues, ~playing)
-    terminated[:] = _decided(slots)
-    truncated[:] = slots["steps"] >= rules["step_limit"]
-    observe(settings, neighbours, slots, grids, *view)
+        reset(arrays, ~playing)
+    out.terminated[:] = _decided(slots)
+    out.truncated[:] = slots["steps"] >= settings["step_limit"]
+    observe(arrays, out)
 
 
-def observe(
-    settings: np.ndarray, neighbours: np.ndarray, slots: np.ndarray, grids: np.ndarray, *view: np.ndarray
-) -> None:
-    planes, masks, won, mines = view
-    rules, cells = settings[0], grids.shape[1]
-    codes = np.arange(planes.shape[1], dtype=np.int8)
-    planes[:] = (grids[:, None, :] == codes[:, None]).reshape(planes.shape)
+def observe(arrays: Arrays, out: Output) -> None:
+    (settings,), neighbours, slots, grids, _ = arrays
+    planes, masks, cells = out.observation, out.info.action_mask, grids.shape[1]
+    if planes is not None:
+        codes = np.arange(planes.shape[1], dtype=np.int8)
+        planes[:] = (grids[:, None, :] == codes[:, None]).reshape(planes.shape)
     masks[:, :cells] = grids == HIDDEN
     if masks.shape[1] > cells:
-        masks[:, cells : 2 * cells] = _can_mark(rules, grids, slots["flags"][:, None])
+        masks[:, cells : 2 * cells] = _can_mark(settings, grids, slots["flags"][:, None])
         masks[:, 2 * cells :] = _can_chord(grids, grids[:, neighbours])
-    won[:] = _won(slots)
-    mines[:] = rules["mines"]
+    out.info.is_success[:] = _won(slots)
+    out.info.mines[:] = settings["mines"]
 
 
 def count_clues(neighbours: np.ndarray, boards: np.ndarray) -> np.ndarray:
@@ -102,8 +92,8 @@ def _decided(slots: np.ndarray) -> np.ndarray:
     return (slots["safe_left"] == 0) | slots["lost"]
 
 
-def _can_mark(rules: np.void, shown: np.ndarray, flags: np.ndarray) -> np.ndarray:
-    return (shown == FLAG) | (shown == QUESTION) | ((shown == HIDDEN) & (flags < rules["mines"]))
+def _can_mark(settings: np.void, shown: np.ndarray, flags: np.ndarray) -> np.ndarray:
+    return (shown == FLAG) | (shown == QUESTION) | ((shown == HIDDEN) & (flags < settings["mines"]))
 
 
 def _can_chord(shown: np.ndarray, around: np.ndarray) -> np.ndarray:
@@ -111,10 +101,10 @@ def _can_chord(shown: np.ndarray, around: np.ndarray) -> np.ndarray:
 
 
 def _random_boards(
-    rules: np.void, neighbours: np.ndarray, slots: np.ndarray, click: np.ndarray
+    settings: np.void, neighbours: np.ndarray, slots: np.ndarray, click: np.ndarray
 ) -> np.ndarray:
     """Draw cells at random. The first `mines` different ones that the first-click rule allows are mines."""
-    mines, cells, row = int(rules["mines"]), len(neighbours), np.arange(len(slots))[:, None]
+    mines, cells, row = int(settings["mines"]), len(neighbours), np.arange(len(slots))[:, None]
     if mines == 0:
         return np.zeros((len(slots), cells), bool)
     layout_key = number(slots["rng_key"], slots["rng_draws"])[:, None]
@@ -124,9 +114,9 @@ def _random_boards(
     while True:
         drawn = below(number(layout_key, turns.astype(np.uint64)), np.uint64(cells)).astype(np.int64)
         np.minimum.at(first_drawn.ravel(), (row * cells + drawn).ravel(), np.tile(turns, len(slots)))
-        if rules["spare_first"]:
+        if settings["spare_first"]:
             first_drawn[row, click[:, None]] = never
-        if rules["spare_neighbours"]:
+        if settings["spare_neighbours"]:
             first_drawn[row, neighbours[click]] = never
         last_mine = np.partition(first_drawn, mines - 1, axis=1)[:, [mines - 1]]
         if (last_mine < never).all():

@@ -1,14 +1,7 @@
-"""The arrays that both back ends work on. Cells are numbered row by row.
-
-settings    one `SETTINGS` record
-neighbours  uint32 (cells, 8), from `neighbour_table`
-slots       one `SLOT` record a game
-grids       int8 (slots, cells): what the player sees, in the numbers of `codes.py`
-clues       int8 (slots, cells): a safe cell's count of neighbouring mines, and `MINE` or more for a mine
-view        the arrays to fill with what a player sees: planes (or no codes), action_mask, is_success, mines
-"""
+"""The arrays that both back ends work on. Cells are numbered row by row."""
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,6 +34,20 @@ SETTINGS = np.dtype(
     ],
     align=True,
 )
+
+
+class Arrays(NamedTuple):
+    settings: np.ndarray  # one SETTINGS record
+    neighbours: np.ndarray  # uint32 (cells, 8), from `neighbour_table`
+    slots: np.ndarray  # one SLOT record per game
+    grids: np.ndarray  # int8 (slots, cells): what the player sees, in the numbers of `codes.py`
+    clues: np.ndarray  # int8 (slots, cells): the mines around a safe cell, and MINE or more for a mine
+
+
+class Info(NamedTuple):
+    action_mask: np.ndarray
+    is_success: np.ndarray
+    mines: np.ndarray
 
 
 @functools.lru_cache(maxsize=8)

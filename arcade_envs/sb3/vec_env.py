@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from arcade_envs import checks
+from arcade_envs._util import checks
 from arcade_envs.sb3.infos import Info, InfoDicts, by_slot
 from arcade_envs.vector import GameVectorEnv
 
@@ -68,7 +68,7 @@ class GameVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, terminated, truncated, info = self.batch.advance(self._actions)
-        infos = self._info_dicts.build({**info, "TimeLimit.truncated": truncated & ~terminated})
+        infos = self._info_dicts.build({**info._asdict(), "TimeLimit.truncated": truncated & ~terminated})
         dones = terminated | truncated
         if (ended := dones.nonzero()[0]).size:
             for slot, last in zip(ended.tolist(), observations.take(ended, axis=0), strict=True):

@@ -112,6 +112,6 @@ def test_a_foreign_or_damaged_report_is_refused(old, new, complaint):
     "options", ["--json absent/out.json", "--csv .", "--plot out.doc", "--json a --csv a"]
 )
 def test_a_bad_output_is_refused_before_any_play(options, monkeypatch, capsys):
-    monkeypatch.setattr("arcade_envs.commands.bench.bench", pytest.fail)
+    monkeypatch.setattr("arcade_envs.cli.bench.bench", pytest.fail)
     assert main(["bench", "expert", "--agent", "random", *options.split()]) == 2
     assert capsys.readouterr().err.startswith("arcade-envs: ")

@@ -13,7 +13,7 @@ from hypothesis.extra.numpy import arrays
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, initialize, invariant, rule
 from support import BREAKOUT, MINESWEEPER, assert_same
 
-from arcade_envs.simd import one_hot
+from arcade_envs.minesweeper.compiled.simd import one_hot
 
 COUNT = 3
 SEEDS = st.integers(0, 2**64 - 1)

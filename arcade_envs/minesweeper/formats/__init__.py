@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from arcade_envs.minesweeper.formats import grid, link, mbf, position, rawvf
-from arcade_envs.minesweeper.formats.text import Line, decode, numbered_lines
+from arcade_envs.minesweeper.formats import grid, link, mbf, mine_file, rawvf
+from arcade_envs.minesweeper.formats.lines import Line, decode, numbered_lines
 
 __all__ = ["MAX_FILE_BYTES", "read_board", "read_position"]
 
@@ -35,14 +35,14 @@ def read_board(source: Source) -> np.ndarray:
 def read_position(source: Source) -> tuple[np.ndarray, int]:
     """The grid of a `.mine` file, in the codes of `obs_type="grid"`, and its total of mines."""
     with _errors_about(source):
-        return position.parse(numbered_lines(decode(_read(source))))
+        return mine_file.parse(numbered_lines(decode(_read(source))))
 
 
 def _board_in(lines: list[Line]) -> np.ndarray:
     for text_format in (rawvf, link, grid, mbf):
         if text_format.recognises(lines):
             return text_format.parse(lines)
-    if position.recognises(lines):
+    if mine_file.recognises(lines):
         raise ValueError("it holds a position, which hides its mines, and not a board; `solve` reads those")
     raise lines[0].error(
         "expected a board: rows of '*' and '.', a RAWVF replay, an MBF or a ?b=...&m=... link"

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from arcade_envs.minesweeper.formats.text import Line, check_size, read_rows
+from arcade_envs.minesweeper.formats.lines import Line, check_size, read_rows
 
 _ALPHABET = {".": 0, "*": 1}
 _SIZE = re.compile(r"(\d{1,9})[\s,;]+(\d{1,9})(?:[\s,;]+(\d{1,9}))?")

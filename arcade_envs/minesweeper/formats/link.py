@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from arcade_envs.minesweeper.formats.text import Line, check_size
+from arcade_envs.minesweeper.formats.lines import Line, check_size
 
 _PRESETS = {"1": (9, 9), "2": (16, 16), "3": (16, 30)}
 _DIGITS = "0123456789abcdefghijklmnopqrstuv"

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from arcade_envs.minesweeper.formats.text import Line, decode
+from arcade_envs.minesweeper.formats.lines import Line, decode
 
 _HEADER_BYTES = 4
 _MAX_BYTES = _HEADER_BYTES + 2 * 0xFFFF

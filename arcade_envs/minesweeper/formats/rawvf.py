@@ -5,7 +5,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from arcade_envs.minesweeper.formats.text import Line, check_size, read_counted_rows
+from arcade_envs.minesweeper.formats.lines import Line, check_size, read_counted_rows
 
 _ALPHABET = {"0": 0, ".": 0, "*": 1}
 _SIZE_FIELD = re.compile(r"(width|height|mines)\s*:\s*(.*)", re.IGNORECASE)

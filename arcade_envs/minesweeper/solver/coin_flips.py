@@ -7,7 +7,7 @@ since its result may help elsewhere.
 
 import numpy as np
 
-from arcade_envs.jit import inline, jit
+from arcade_envs._util.jit import inline, jit
 from arcade_envs.minesweeper.solver.position import NO_CELL, Position, neighbours, sum_at
 
 

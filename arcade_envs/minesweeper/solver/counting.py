@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arcade_envs.jit import inline, kernel
+from arcade_envs._util.jit import inline, kernel
 from arcade_envs.minesweeper.solver.diagram import count_backward, count_forward
 from arcade_envs.minesweeper.solver.groups import find_groups
 from arcade_envs.minesweeper.solver.ledger import COUNTED, TOO_TANGLED, Ledger

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs.jit import inline, kernel
+from arcade_envs._util.jit import inline, kernel
 from arcade_envs.minesweeper.solver.ledger import (
     CONTRADICTION,
     COUNTED,

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs.jit import inline, jit
+from arcade_envs._util.jit import inline, jit
 from arcade_envs.minesweeper.solver.game_tree import Tree, search
 from arcade_envs.minesweeper.solver.layouts import MAX_LAYOUT_CELLS, bits_around, list_layouts
 from arcade_envs.minesweeper.solver.ledger import INTERIOR, Ledger

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arcade_envs.jit import jit
+from arcade_envs._util.jit import jit
 from arcade_envs.minesweeper.solver.position import NO_CELL, Position, neighbours
 
 _ROUNDS = 20

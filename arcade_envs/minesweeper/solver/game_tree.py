@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arcade_envs.jit import inline, kernel
+from arcade_envs._util.jit import inline, kernel
 from arcade_envs.minesweeper.solver.layouts import MAX_LAYOUT_CELLS, bit_count
 from arcade_envs.minesweeper.solver.ledger import record
 

@@ -6,7 +6,7 @@ an order that keeps few clues partly filled, by always finishing the clue that h
 
 import numpy as np
 
-from arcade_envs.jit import inline, kernel
+from arcade_envs._util.jit import inline, kernel
 from arcade_envs.minesweeper.solver.ledger import (
     CONTRADICTION,
     COUNTED,

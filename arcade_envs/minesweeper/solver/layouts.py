@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arcade_envs.jit import inline, kernel
+from arcade_envs._util.jit import inline, kernel
 from arcade_envs.minesweeper.solver.position import Position, neighbours, touches
 
 MAX_LAYOUT_CELLS = 62

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from arcade_envs.jit import inline, jit, kernel
+from arcade_envs._util.jit import inline, jit, kernel
 from arcade_envs.minesweeper.solver.counting import chance_of, count
 from arcade_envs.minesweeper.solver.ledger import COUNTED, Ledger
 from arcade_envs.minesweeper.solver.position import NO_CELL, Position, settle_mine, unsettle_mine

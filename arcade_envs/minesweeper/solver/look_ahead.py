@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs.jit import inline, jit, kernel
+from arcade_envs._util.jit import inline, jit, kernel
 from arcade_envs.minesweeper.solver.counting import chance_of, count
 from arcade_envs.minesweeper.solver.ledger import COUNTED, Ledger
 from arcade_envs.minesweeper.solver.outlook import Outlook, outlook

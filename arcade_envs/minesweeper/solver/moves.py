@@ -6,11 +6,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arcade_envs.checks import one_of
+from arcade_envs._util.checks import one_of
 from arcade_envs.minesweeper.codes import FIRST_CLICKS
 from arcade_envs.minesweeper.solver.certainty import find_safe_cells
-from arcade_envs.minesweeper.solver.checks import checked_grids, checked_totals
 from arcade_envs.minesweeper.solver.guessing import best_guess
+from arcade_envs.minesweeper.solver.inputs import checked_grids, checked_totals
 from arcade_envs.minesweeper.solver.ledger import Ledger
 from arcade_envs.minesweeper.solver.position import NO_CELL, Position
 from arcade_envs.minesweeper.solver.probabilities import TooTangledError, mine_probabilities

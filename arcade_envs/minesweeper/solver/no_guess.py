@@ -7,11 +7,11 @@ equally likely. The test is exact certainty and nothing else: no guessing heuris
 import numpy as np
 
 from arcade_envs import random
-from arcade_envs.checks import one_of, whole_number
-from arcade_envs.jit import inline, jit
+from arcade_envs._util.checks import one_of, whole_number
+from arcade_envs._util.jit import inline, jit
 from arcade_envs.minesweeper.codes import FIRST_CLICKS, HIDDEN, MAX_SIDE
 from arcade_envs.minesweeper.solver.certainty import open_safe_cells
-from arcade_envs.minesweeper.solver.checks import check_shape
+from arcade_envs.minesweeper.solver.inputs import check_shape
 from arcade_envs.minesweeper.solver.ledger import Ledger
 from arcade_envs.minesweeper.solver.position import Position, list_clues, load, sum_everywhere
 from arcade_envs.minesweeper.solver.workspace import workspace

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arcade_envs.jit import inline, kernel
+from arcade_envs._util.jit import inline, kernel
 from arcade_envs.minesweeper.solver.counting import chance_of
 from arcade_envs.minesweeper.solver.ledger import INTERIOR, Ledger
 from arcade_envs.minesweeper.solver.position import NO_CELL, Position, neighbours

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arcade_envs.jit import inline, kernel
+from arcade_envs._util.jit import inline, kernel
 from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN
 
 NO_CELL = 0

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from arcade_envs.jit import inline, jit
+from arcade_envs._util.jit import inline, jit
 from arcade_envs.minesweeper.solver.position import NO_CELL, Position, neighbours, sum_at, touches
 
 TIE = 1e-9

@@ -1,0 +1,197 @@
+"""A Breakout player that searches the game's own compiled rules.
+
+All that a player decides is where the paddle is as the ball meets it. So a plan is a place to wait, and
+an action for the step of the bounce. When the ball comes down out of the bricks, a beam search tries
+every plan for this bounce, then for the few bounces after it.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from arcade_envs._util.jit import inline, jit, kernel
+from arcade_envs.agent import Setup
+from arcade_envs.breakout import constants as c
+from arcade_envs.breakout import state
+from arcade_envs.breakout.compiled.kernels import frame
+from arcade_envs.breakout.game import Breakout
+from arcade_envs.breakout.sight import Sight, is_coming, while_away
+
+BOUNCES = 3
+BEAM = 6
+POINTS_A_FRAME = 4.0  # what time is worth, in level 1's points
+CLEARING_BONUS = 10_000.0
+_MAX_FRAMES = 2000  # of one flight, since a ball can stay above the bricks for long
+_MAX_PLANS = 128  # for one bounce
+
+_NODE = np.dtype([("value", np.float64), ("paddle_x", np.float64), ("action", np.int64)])
+"""A line of play: what it earns, and the plan with which it begins."""
+
+_is_coming = inline(is_coming)
+_while_away = inline(while_away)
+
+
+class _Plan(NamedTuple):
+    steps_to_wait: int
+    paddle_x: float
+    action: int
+    ball_vx: float
+
+
+class Planner:
+    obs_type = "state"
+
+    def __init__(self, setup: Setup) -> None:
+        self.model = Breakout(1, frameskip=setup.env_kwargs["frameskip"], max_frames=None)
+        self.plans: dict[int, _Plan] = {}
+
+    def __call__(self, observations: np.ndarray, episodes: np.ndarray) -> np.ndarray:
+        seen = Sight.of(observations)
+        coming = is_coming(seen.ball_y, seen.ball_vy)
+        actions = while_away(seen.paddle_x, observations[:, state.SERVED], self.model.options.frameskip)
+        for episode in self.plans.keys() & episodes[~coming].tolist():
+            del self.plans[episode]
+        for row, episode in zip(np.flatnonzero(coming).tolist(), episodes[coming].tolist(), strict=True):
+            plan = self.plans.get(episode)
+            # Think again after a wall: a ball often meets one so exactly that float32 misjudges the frame.
+            if plan is None or plan.ball_vx != observations[row, state.BALL_VX]:
+                plan = self._plan(observations[row])
+            wait, target, action, ball_vx = plan
+            self.plans[episode] = _Plan(wait - 1, target, action, ball_vx)
+            if wait > 0:
+                gap = target - float(seen.paddle_x[row])
+                action = c.NOOP if abs(gap) < 1 else c.RIGHT if gap > 0 else c.LEFT
+            actions[row] = action
+        return actions
+
+    def _plan(self, observation: np.ndarray) -> _Plan:
+        game = self.model.slots[0]
+        for field, values in Sight.of(observation[None])._asdict().items():
+            game[field] = values[0]
+        game["speed"] = observation[state.SPEED] * state.VELOCITY_SCALE
+        game["bricks"] = np.rint(observation[state.BRICKS :] * c.FULL_BRICKS)
+        game["hits_left"], game["served"] = game["bricks"].sum(), True
+        best = _search(self.model.arrays, BOUNCES, BEAM, POINTS_A_FRAME)
+        return _Plan(*best, observation[state.BALL_VX])
+
+
+@jit
+def _search(arrays: state.Arrays, bounces: int, beam: int, frame_cost: float) -> tuple[int, float, int]:
+    """The first plan of the best line of play from the one game in `arrays`."""
+    settings, root = arrays.settings[0], arrays.slots
+    games, nodes = root.copy(), np.zeros(1, _NODE)
+    steps_to_wait = 0
+    # If nothing reaches the ball, chase it all the same.
+    best_x, best_action = root[0].ball_x, c.NOOP
+    for bounce in range(bounces):
+        next_games, next_nodes = (
+            np.empty(len(games) * _MAX_PLANS, state.SLOT),
+            np.empty(len(games) * _MAX_PLANS, _NODE),
+        )
+        count = 0
+        for parent in range(len(games)):
+            if not games[parent].served:  # a new level, whose serve is random
+                continue
+            steps = _approach(settings, games[parent])
+            found = _try_plans(settings, games[parent], steps, next_games[count:], next_nodes[count:])
+            if bounce == 0:
+                steps_to_wait = steps
+            for child in range(count, count + found):
+                game, node = next_games[child], next_nodes[child]
+                cleared = game.level > root[0].level
+                node.value = game.score - frame_cost * game.frames + CLEARING_BONUS * cleared
+                if bounce > 0:
+                    node.paddle_x, node.action = nodes[parent].paddle_x, nodes[parent].action
+            count += found
+        if count == 0:
+            break
+        kept = _best(next_nodes["value"][:count].copy(), beam)
+        games, nodes = next_games[kept], next_nodes[kept]
+        best_x, best_action = nodes[0].paddle_x, nodes[0].action
+        if not games[0].served:
+            break
+    return steps_to_wait, best_x, best_action
+
+
+@jit
+def _best(values: np.ndarray, count: int) -> np.ndarray:
+    """The places of the `count` highest values, best first. It spoils `values`."""
+    order = np.empty(min(count, len(values)), np.int64)
+    for rank in range(len(order)):
+        order[rank] = values.argmax()
+        values[order[rank]] = -np.inf
+    return order
+
+
+@kernel
+def _approach(settings: Any, game: Any) -> int:
+    """Let the ball fall until the step in which it can be met, and return how many steps that took."""
+    steps = 0
+    while game.ball_y + settings.frameskip * game.ball_vy < c.CATCH_TOP and steps < _MAX_FRAMES:
+        _step(settings, game, c.NOOP)
+        steps += 1
+    return steps
+
+
+@kernel
+def _try_plans(settings: Any, start: Any, steps: int, games: np.ndarray, nodes: np.ndarray) -> int:
+    """Fill `games` with the outcome of each plan that returns the ball, `steps` after its descent began."""
+    stride = c.PADDLE_SPEED * settings.frameskip
+    reach = c.CATCH_REACH + stride + abs(start.ball_vx) * settings.frameskip
+    count = 0
+    for moves in range(-steps, steps + 1):
+        place = start.paddle_x + moves * stride
+        paddle_x = min(max(place, c.PADDLE_MIN), c.PADDLE_MAX)
+        if abs(place - paddle_x) >= stride or abs(paddle_x - start.ball_x) > reach:
+            continue
+        for action in (c.NOOP, c.RIGHT, c.LEFT):
+            games[count] = start
+            games[count].paddle_x = nodes[count].paddle_x = paddle_x
+            nodes[count].action = action
+            if (
+                count + 1 < _MAX_PLANS
+                and _returns_ball(settings, games[count], action)
+                and _is_new(games, count)
+            ):
+                count += 1
+    for plan in range(count):
+        _fly_until_coming(settings, games[plan])
+    return count
+
+
+@inline
+def _is_new(games: np.ndarray, last: int) -> bool:
+    for earlier in range(last):  # noqa: SIM110 (Numba has no generators)
+        if games[earlier].ball_vx == games[last].ball_vx:
+            return False
+    return True
+
+
+@kernel
+def _returns_ball(settings: Any, game: Any, action: int) -> bool:
+    for _ in range(_MAX_FRAMES):
+        _step(settings, game, action)
+        if game.ball_vy <= 0 or game.ball_y > c.CATCH_BOTTOM:
+            break
+    return game.ball_vy < 0
+
+
+@kernel
+def skip_flights(arrays: state.Arrays) -> None:
+    """Advance each game to its next decision."""
+    for slot in range(len(arrays.slots)):
+        _fly_until_coming(arrays.settings[0], arrays.slots[slot])
+
+
+@kernel
+def _fly_until_coming(settings: Any, game: Any) -> None:
+    """Play the steps that need no decision. It stops at a waiting ball, whose serve would be random."""
+    last_frame = game.frames + _MAX_FRAMES
+    while game.served and game.frames < last_frame and not _is_coming(game.ball_y, game.ball_vy):
+        _step(settings, game, _while_away(game.paddle_x, 1, settings.frameskip))
+
+
+@kernel
+def _step(settings: Any, game: Any, action: int) -> None:
+    for _ in range(settings.frameskip):
+        frame(settings, game, action)

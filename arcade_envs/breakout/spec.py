@@ -1,0 +1,17 @@
+"""What Breakout offers."""
+
+from arcade_envs.game import GameSpec, Late
+
+SPEC = GameSpec(
+    name="Breakout",
+    backends={
+        "numba": Late("arcade_envs.breakout.compiled.kernels"),
+        "numpy": Late("arcade_envs.breakout.rules"),
+    },
+    obs_types=("state", "pixels", "rgb"),
+    metric="score",
+    headline=("frameskip", "max_frames"),
+    viewer=Late("arcade_envs.breakout.ui.viewer"),
+    controls=Late("arcade_envs.breakout.ui.play"),
+    players={name: Late(f"arcade_envs.breakout.players:{name}") for name in ("aim", "follow", "planner")},
+)

@@ -1,0 +1,36 @@
+"""The list of subcommands, and the errors that they share."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+import arcade_envs
+
+COMMANDS = {
+    "play": "play a game yourself",
+    "watch": "watch an agent play, in a window or in a GIF or MP4",
+    "bench": "measure agents and solvers on the same games",
+    "solve": "show the mine probabilities and the best move of a position",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else list(argv)
+    parser = argparse.ArgumentParser(prog="arcade-envs", description="Minesweeper and Breakout.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {arcade_envs.__version__}")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        if argv[:1] == [name]:  # the other commands' imports would only slow this one down
+            command = importlib.import_module(f"arcade_envs.cli.{name}")
+            command.add_arguments(subparser)
+            subparser.set_defaults(run=command.run)
+    arguments = parser.parse_args(argv)
+    try:
+        return arguments.run(arguments) or 0
+    except (ValueError, TypeError, OSError, ModuleNotFoundError) as error:
+        print(f"arcade-envs: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,42 @@
+"""The arguments with which a command chooses its environment: ENV and `--set`."""
+
+import argparse
+import ast
+from typing import Any
+
+from arcade_envs.registry import ENV_IDS, find_id
+
+_WORDS = {"true": True, "false": False, "none": None, "null": None}
+
+
+def add_environment_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add `env`, parsed to an id, and `settings`, a list of pairs for `dict`."""
+    parser.add_argument("env", type=_env_id, metavar="ENV", help=f"an id, or one of {', '.join(ENV_IDS)}")
+    parser.add_argument(
+        "--set",
+        dest="settings",
+        type=_setting,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="an argument of the environment; repeat it for more",
+    )
+
+
+def _env_id(text: str) -> str:
+    try:
+        return find_id(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not (key and equals):
+        raise argparse.ArgumentTypeError(f"expected KEY=VALUE, such as first_click=zero, not {text!r}")
+    if value.lower() in _WORDS:
+        return key, _WORDS[value.lower()]
+    try:
+        return key, ast.literal_eval(value)
+    except (ValueError, SyntaxError):
+        return key, value

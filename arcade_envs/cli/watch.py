@@ -1,0 +1,111 @@
+"""`arcade-envs watch`: an agent plays, in a window or into a video."""
+
+import argparse
+import itertools
+import math
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import pygame
+
+from arcade_envs._util import checks
+from arcade_envs.agent import Policy, Setup
+from arcade_envs.cli.environment import add_environment_arguments
+from arcade_envs.display.drawing import to_array
+from arcade_envs.display.video import VideoFile
+from arcade_envs.display.window import Window, asks_to_quit, require_screen
+from arcade_envs.loading import load_agent
+
+_VIDEO_SECONDS = 60.0
+_ENDING_SECONDS = 1.5  # for which the last frame of a game stays
+_MOST_FPS = 60
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_environment_arguments(parser)
+    add = parser.add_argument
+    add(
+        "--agent",
+        default="random",
+        metavar="A",
+        help="a built-in name, module:name or a .zip (default: random)",
+    )
+    add("--out", type=Path, metavar="FILE", help="write a .gif or an .mp4, instead of opening a window")
+    add("--seed", type=int, metavar="S", help="watch the same games every time")
+    add("--episodes", type=int, metavar="N", help="stop after N games (default: 1 in a file, else no limit)")
+    add(
+        "--seconds",
+        type=float,
+        metavar="T",
+        help=f"stop after showing T seconds (default: {_VIDEO_SECONDS:g} in a file, else no limit)",
+    )
+    add("--speed", type=float, default=1.0, metavar="X", help="play X times as fast (default: 1)")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    speed = checks.real_number("--speed", arguments.speed, 0.1, 1000)
+    seed = secrets.randbelow(10**6) if arguments.seed is None else checks.seed(arguments.seed)
+    episodes, seconds = (1, _VIDEO_SECONDS) if arguments.out else (math.inf, None)
+    if arguments.episodes is not None:
+        episodes = checks.whole_number("--episodes", arguments.episodes, 1, math.inf)
+    if arguments.seconds is not None:
+        seconds = checks.real_number("--seconds", arguments.seconds, 0.01, 10**9)
+    video = VideoFile(arguments.out) if arguments.out else None
+    if video is None:
+        require_screen("Without one, add `--out game.gif` or `--out game.mp4` to get a video.")
+
+    settings = dict(arguments.settings)
+    agent_seed = int(np.random.SeedSequence(seed).generate_state(1)[0])
+    policy = load_agent(arguments.agent, Setup.of(arguments.env, agent_seed, **settings))
+    settings = {"backend": "numpy", **settings, "obs_type": policy.obs_type, "render_mode": None}
+    with gym.make(arguments.env, **settings) as env:
+        steps_a_second = env.metadata["render_fps"] * speed
+        stride = math.ceil(steps_a_second / _MOST_FPS)
+        fps = steps_a_second / stride
+        print(f"{arguments.agent} plays {arguments.env} with --seed {seed}", flush=True)
+        frames = _frames(env, policy, seed, episodes, stride, ending=math.ceil(_ENDING_SECONDS * fps))
+        shown = itertools.islice(frames, None if seconds is None else math.ceil(seconds * fps))
+        if video is None:
+            _show(shown, fps, f"{arguments.env}: {arguments.agent}")
+        else:
+            video.write(map(to_array, shown), fps)
+            cut = "" if next(frames, None) is None else f", cut at {seconds:g} seconds; --seconds allows more"
+            print(f"Wrote {video.path}{cut}")
+
+
+def _frames(
+    env: gym.Env, policy: Policy, seed: int, episodes: float, stride: int, ending: int
+) -> Iterator[pygame.Surface]:
+    """A frame for every `stride` steps, and `ending` frames of the end of each game."""
+    unwrapped: Any = env.unwrapped
+    viewer = unwrapped.game.spec.viewer.load().Viewer(unwrapped.game)
+    for episode in itertools.takewhile(lambda number: number < episodes, itertools.count()):
+        observation, info = env.reset(seed=seed if episode == 0 else None)
+        steps, total, terminated, truncated = 0, 0.0, False, False
+        while not (terminated or truncated):
+            # Asking first keeps the window from opening, and hanging, while an agent compiles.
+            actions = checks.actions(
+                policy(observation[None], np.array([episode])), 1, unwrapped.game.num_actions
+            )
+            if steps % stride == 0:
+                yield viewer.draw()
+            observation, reward, terminated, truncated, info = env.step(actions[0])
+            steps, total = steps + 1, total + float(reward)
+        verdict = "won" if info.get("is_success") else "over" if terminated else "cut short"
+        print(f"Game {episode + 1}: {verdict} after {steps:,} steps, return {total:,.10g}", flush=True)
+        yield from itertools.repeat(viewer.draw(), ending)
+
+
+def _show(frames: Iterator[pygame.Surface], fps: float, title: str) -> None:
+    window = Window(title)
+    try:
+        for frame in frames:
+            window.show(frame, fps)
+            if window.closed or any(map(asks_to_quit, pygame.event.get())):
+                break
+    finally:
+        window.close()

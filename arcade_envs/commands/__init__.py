@@ -1,1 +1,0 @@
-"""The subcommands. Each module offers `add_arguments(parser)` and `run(arguments)`."""

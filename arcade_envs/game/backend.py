@@ -1,0 +1,60 @@
+"""The contract between a game and its back ends, which hold the rules."""
+
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+NO_LIMIT = 2**62
+"""Stands for `None` in a limit on steps or frames: no count reaches it."""
+
+COMMON_FIELDS = [("rng_key", np.uint64), ("rng_draws", np.uint64), ("steps", np.int64)]
+"""The start of every game's record of a slot."""
+
+State = dict[str, np.ndarray]
+
+
+class Field(NamedTuple):
+    """One slot's share of an observation, an info value or a state value."""
+
+    dtype: Any
+    shape: tuple[int, ...] = ()
+    low: float = 0
+    high: float = 1
+
+
+class Output(NamedTuple):
+    """The arrays that a step fills. Each has a leading slot axis. An unwanted observation is `None`."""
+
+    observation: Any
+    reward: Any
+    terminated: Any
+    truncated: Any
+    info: Any
+    """The game's own named tuple of arrays."""
+
+    def select(self, slots: slice) -> "Output":
+        return Output._make(
+            [*(part[slots] for part in self[:-1]), self.info._make(v[slots] for v in self.info)]
+        )
+
+
+class Backend(Protocol):
+    """Usually a module. `arrays` is the game's own named tuple, and nothing that comes in needs checking."""
+
+    def reset(self, arrays: Any, which: np.ndarray, /) -> None:
+        """Start new games in the slots of the mask `which`."""
+
+    def step(self, arrays: Any, actions: np.ndarray, restart: bool, out: Output, /) -> None:
+        """Play one action per slot, and fill `out`.
+
+        A game that was already over ignores its action. It starts anew if `restart`, and else stays as
+        it is, with no reward.
+        """
+
+    def observe(self, arrays: Any, out: Output, /) -> None:
+        """Fill the observation and the info of `out`."""
+
+
+def tightest(*limits: int | None) -> int:
+    """The smallest of some limits, where `None` is no limit."""
+    return min((limit for limit in limits if limit is not None), default=NO_LIMIT)

@@ -1,0 +1,87 @@
+"""Operations on 64 bytes at once, for Numba kernels. All arrays are contiguous bytes, indexed as flat.
+
+LLVM vectorises long loops by itself, but spends most of a short one, such as the 81 cells of a board,
+in the scalar remainder. This is portable LLVM code, which it fits to the processor at hand.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from arcade_envs._util.jit import inline
+
+LANES = 64
+_BYTES, _FLAGS = ir.VectorType(ir.IntType(8), LANES), ir.VectorType(ir.IntType(1), LANES)
+
+
+@inline
+def one_hot(source: np.ndarray, first_code: int, codes: int, target: np.ndarray) -> None:
+    """Begin `target` with `source == first_code`, then the same for the next code, and so on."""
+    size = len(source)
+    if size < LANES:
+        for code in range(codes):
+            for index in range(size):
+                target.flat[code * size + index] = source[index] == first_code + code
+        return
+    for chunk in range(0, size, LANES):
+        start = min(chunk, size - LANES)  # the last one overlaps the one before, in place of a remainder
+        for code in range(codes):
+            _write_bits(target, code * size + start, where_equal(source, start, first_code + code))
+
+
+@intrinsic
+def where_equal(typing_context: Any, array: Any, start: Any, code: Any) -> Any:
+    """A uint64 whose bit i says whether `array[start + i] == code`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = builder.load(_address(context, builder, array, values[0], values[1]), align=1)
+        first_lane = builder.insert_element(_BYTES(None), values[2], ir.IntType(32)(0))
+        codes = builder.shuffle_vector(first_lane, first_lane, ir.VectorType(ir.IntType(32), LANES)(None))
+        return builder.bitcast(builder.icmp_unsigned("==", lanes, codes), ir.IntType(LANES))
+
+    return types.uint64(array, types.intp, types.int8), generate
+
+
+@intrinsic
+def copy_where(typing_context: Any, target: Any, source: Any, start: Any, bits: Any) -> Any:
+    """`target[start + i] = source[start + i]` for each set bit i."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, target, values[0], values[2])
+        new = builder.load(_address(context, builder, source, values[1], values[2]), align=1)
+        merged = builder.select(builder.bitcast(values[3], _FLAGS), new, builder.load(address, align=1))
+        builder.store(merged, address, align=1)
+
+    return types.void(target, source, types.intp, types.uint64), generate
+
+
+@intrinsic
+def count_bits(typing_context: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.ctpop(values[0])
+
+    return types.int64(types.uint64), generate
+
+
+@intrinsic
+def _write_bits(typing_context: Any, array: Any, start: Any, bits: Any) -> Any:
+    """`array[start + i] = ` bit i."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        lanes = builder.zext(builder.bitcast(values[2], _FLAGS), _BYTES)
+        builder.store(lanes, _address(context, builder, array, values[0], values[1]), align=1)
+
+    return types.void(array, types.intp, types.uint64), generate
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, start: Any) -> Any:
+    """A pointer to the lanes from `start` on, bounds-checked whenever Numba's own indexing is."""
+    fields = context.make_array(array_type)(context, builder, array)
+    if context.enable_boundscheck:
+        for lane in (0, LANES - 1):
+            cgutils.do_boundscheck(context, builder, builder.add(start, start.type(lane)), fields.nitems)
+    return builder.bitcast(builder.gep(fields.data, [start]), _BYTES.as_pointer())

@@ -1,0 +1,24 @@
+"""What Minesweeper offers."""
+
+from arcade_envs.game import GameSpec, Late
+
+SPEC = GameSpec(
+    name="Minesweeper",
+    backends={
+        "numba": Late("arcade_envs.minesweeper.compiled.kernels"),
+        "numpy": Late("arcade_envs.minesweeper.rules"),
+    },
+    obs_types=("planes", "grid", "rgb"),
+    metric="win_rate",
+    headline=("rows", "cols", "mines", "first_click"),
+    viewer=Late("arcade_envs.minesweeper.ui.viewer"),
+    ansi=Late("arcade_envs.minesweeper.ui.ansi:describe"),
+    controls=Late("arcade_envs.minesweeper.ui.play"),
+    players={
+        "random": Late("arcade_envs.minesweeper.random_play:RandomCell"),
+        "safest": Late("arcade_envs.minesweeper.players:safest"),
+        "solver": Late("arcade_envs.minesweeper.players:solver"),
+    },
+    masks=Late("arcade_envs.minesweeper.game:Minesweeper.masks_of"),
+    offers=frozenset({"boards", "grading", "solvers", "text"}),
+)

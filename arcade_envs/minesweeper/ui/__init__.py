@@ -1,0 +1,1 @@
+"""Pictures, and a person's controls."""

@@ -1,0 +1,46 @@
+import pygame
+import pytest
+
+from arcade_envs.cli import main
+
+
+@pytest.fixture
+def solve(tmp_path, capsys):
+    def run(position, *options):
+        path = tmp_path / "stuck.mine"
+        path.write_text(position)
+        status = main(["solve", str(path), *options])
+        captured = capsys.readouterr()
+        return status, captured.out + captured.err
+
+    return run
+
+
+def test_it_prints_the_chances_and_a_move_that_only_the_total_proves_safe(solve):
+    status, output = solve("4x1x1\nH1HH\n")
+    assert status == 0
+    assert "0 | 50%    1  50% safe<" in output
+    assert "Best move: row 0, column 3 (certainly safe)" in output
+
+
+def test_a_forced_guess_names_its_risk(solve):
+    assert "(a 50% chance of a mine)" in solve("3x1x1\nH1H\n")[1]
+
+
+def test_a_won_game_has_no_move(solve):
+    assert "The game is won" in solve("2x1x1\n1F\n")[1]
+
+
+def test_an_impossible_position_is_refused(solve):
+    status, output = solve("3x1x1\nH3H\n")
+    assert status == 2
+    assert "stuck.mine: the position is impossible" in output
+
+
+def test_it_draws_what_the_viewer_draws(solve, tmp_path):
+    from arcade_envs.minesweeper.ui.viewer import draw_position
+
+    assert solve("4x1x1\nH1HH\n", "--draw", str(tmp_path / "out.png"))[0] == 0
+    drawn = pygame.surfarray.array3d(pygame.image.load(tmp_path / "out.png")).swapaxes(0, 1)
+    assert (drawn == draw_position([[9, 1, 9, 9]], 1, [[0.5, 0, 0.5, 0]], (0, 3))).all()
+    assert solve("4x1x1\nH1HH\n", "--draw", str(tmp_path / "out.doc"))[0] == 2
