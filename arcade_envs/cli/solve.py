@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from arcade_envs._util.files import check_writable, replacing
-from arcade_envs.bench.wording import counted
 from arcade_envs.minesweeper import best_move, mine_probabilities, read_position
 from arcade_envs.minesweeper.codes import FIRST_CLICKS, HIDDEN
 
@@ -42,7 +41,8 @@ def run(arguments: argparse.Namespace) -> None:
     except ValueError as error:
         raise ValueError(f"{arguments.file}: {error}") from None
 
-    size = ", ".join(map(counted, (*grid.shape, mines), ("row", "column", "mine")))
+    counts = zip((*grid.shape, mines), ("row", "column", "mine"), strict=True)
+    size = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for count, noun in counts)
     print(f"{size}. Rows and columns count from 0.")
     print(
         "Hidden cells show their chance of a mine: 'safe', a percentage or '*'. Open cells show a number.\n"

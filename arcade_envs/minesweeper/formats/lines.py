@@ -1,6 +1,6 @@
 """What the text formats share: decoding, numbered lines, and rows of cells."""
 
-import codecs
+import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -10,13 +10,8 @@ from arcade_envs.minesweeper.codes import MAX_CELLS, MAX_SIDE
 
 MAX_LINES = 1_000_000
 
-_BYTE_ORDER_MARKS = {  # UTF-32's come first, since one of them starts with one of UTF-16's
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\x1a"))  # byte order mark, zero-width space, DOS end of file
+# Padding, a byte order mark, a zero-width space and the end of a DOS file.
+_INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\x1a"))
 
 
 class Line(NamedTuple):
@@ -34,17 +29,7 @@ class Line(NamedTuple):
 
 def decode(data: bytes) -> str:
     """Everything that matters is ASCII, so a title or a name in an unknown encoding may come out garbled."""
-    return data.decode(_encoding(data), errors="replace")
-
-
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if data.startswith(mark):
-            return encoding
-    for encoding, high_bytes in (("utf-16-le", data[1::2]), ("utf-16-be", data[::2])):
-        if high_bytes.count(0) > 0.7 * len(high_bytes):
-            return encoding
-    return "utf-8"
+    return data.decode(json.detect_encoding(data), errors="replace")
 
 
 def numbered_lines(text: str) -> list[Line]:

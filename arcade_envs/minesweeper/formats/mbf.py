@@ -1,6 +1,7 @@
 """MBF, as bytes or as hex pairs: width, height, two bytes of mine count, then x and y of each mine."""
 
 import re
+import struct
 
 import numpy as np
 
@@ -14,17 +15,22 @@ _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 def is_binary(data: bytes) -> bool:
     """Whether these are the bytes of an MBF, sound or broken, and not text."""
+    cols, rows, mines = _header(data)
     try:
         from_bytes(data)
     except ValueError:
-        return bool(_CONTROL_CHARACTER.search(decode(data)[:_HEADER_BYTES]))
+        return mines < rows * cols and bool(_CONTROL_CHARACTER.search(decode(data[:_HEADER_BYTES])))
     return True
+
+
+def _header(data: bytes) -> tuple[int, int, int]:
+    return struct.unpack_from(">BBH", data.ljust(_HEADER_BYTES, b"\0"))
 
 
 def from_bytes(data: bytes) -> np.ndarray:
     if len(data) < _HEADER_BYTES:
         raise ValueError(f"an MBF starts with {_HEADER_BYTES} bytes of size, but there are only {len(data)}")
-    cols, rows, mines = data[0], data[1], int.from_bytes(data[2:_HEADER_BYTES], "big")
+    cols, rows, mines = _header(data)
     if not rows or not cols:
         raise ValueError(f"byte 1: an MBF cannot be {cols} wide and {rows} high")
     if len(data) != (needed := _HEADER_BYTES + 2 * mines):

@@ -61,6 +61,7 @@ WAYS_TO_SAVE = {
     "no final line break": lambda text: text.rstrip().encode(),
     "title": lambda text: f"*** Board no. 12, Spiel für Jörg ***\n{text}".encode("cp1252"),
     "title in chinese": lambda text: f"扫雷\n{text}".encode("gbk"),
+    "title in russian, utf-16 without a bom": lambda text: f"Сапёр\n{text}".encode("utf-16-le"),
 }
 
 
