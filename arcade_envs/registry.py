@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 ENV_IDS: dict[str, str] = {}
 """Every id, under the short name that the command line takes for it."""
+_ALIASES = {"beginner": "minesweeper"}
 
 
 def register(short_name: str, env_id: str, env: str, vector_env: str, **arguments: Any) -> None:
@@ -24,7 +25,7 @@ def find_id(name: str) -> str:
     module, _, name = name.rpartition(":")
     if module:
         importlib.import_module(module)
-    env_id = ENV_IDS.get(name) or ENV_IDS.get(name.lower(), name)
+    env_id = ENV_IDS.get(name) or ENV_IDS.get(_ALIASES.get(name.lower(), name.lower()), name)
     if env_id not in ENV_IDS.values():
         allowed = ", ".join([*ENV_IDS, *ENV_IDS.values()])
         raise ValueError(f"unknown environment {name!r}; allowed: {allowed}")

@@ -1,7 +1,6 @@
 """Output files that are checked before the work, and are never left half written."""
 
 import os
-import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,9 +13,19 @@ def check_writable(destination: str | os.PathLike[str]) -> None:
         raise IsADirectoryError(f"cannot write {path}: it is a folder")
     try:
         if not _is_device(path):
-            tempfile.TemporaryFile(dir=path.resolve().parent).close()
+            _probe(path.resolve().parent)
     except OSError as error:
         raise type(error)(f"cannot write {path}: {error.strerror}") from None
+
+
+def writable_folder(folder: Path) -> bool:
+    """Create the folder if need be, and say whether it takes new files."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        _probe(folder)
+    except OSError:
+        return False
+    return True
 
 
 @contextmanager
@@ -33,6 +42,13 @@ def replacing(destination: str | os.PathLike[str]) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _probe(folder: Path) -> None:
+    # Not `tempfile`, which on Windows retries for hours where it has no permission (CPython issue 66305).
+    path = folder / f".{uuid.uuid4().hex}"
+    path.touch()
+    path.unlink()
 
 
 def _is_device(path: Path) -> bool:
