@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from arcade_envs.agent import Factory, Policy, Setup
-from arcade_envs.bench.solvers import FunctionPolicy, ProgramPolicy
+from arcade_envs.bench.minesweeper.solvers import FunctionPolicy, ProgramPolicy
 from arcade_envs.loading import checked_policy, load_agent
 from arcade_envs.loading.imports import import_callable
 

@@ -2,20 +2,23 @@
 
 import dataclasses
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+import gymnasium as gym
 import numpy as np
 
 from arcade_envs._util import checks
 from arcade_envs.agent import Setup
 from arcade_envs.bench.entrants import Agent, Entrant
+from arcade_envs.bench.minesweeper.boards import size_of
 from arcade_envs.random import derive_seed, number
 
 # What a seed is derived for. Large, so that a training script's small purposes give other seeds.
 _GAMES, _AGENTS = 0xBE00, 0xBE01
 _SOLVER_CHUNK = 32
-_MAX_CELLS_IN_BATCH = 2**22
+_MAX_NUMBERS_IN_BATCH = 2**26
 
 
 def episode_seed(seed: int, episode: int) -> int:
@@ -47,10 +50,6 @@ class Job:
     grade: bool
     time_limit: float
 
-    @property
-    def is_minesweeper(self) -> bool:
-        return "mines" in self.setup.env_kwargs
-
     def board(self, episode: int) -> np.ndarray:
         return self.boards[episode % len(self.boards)]
 
@@ -63,29 +62,25 @@ class Job:
 
     def chunks(self, waiting: Sequence[np.ndarray], batch_size: int, workers: int) -> Iterator[Chunk]:
         """The `waiting` episodes of each entrant. Entrants take turns, so that all of them make progress."""
+        largest = size_of(max(self.boards, key=np.size)) if self.boards else {}
+        envs: Any = gym.make_vec(self.setup.env_id, **{**self.given_kwargs, **largest, "backend": "numpy"})
+        batch_size = min(batch_size, max(1, _MAX_NUMBERS_IN_BATCH // math.prod(envs.game.observation.shape)))
         each = [self._chunks_of(*entry, batch_size, workers) for entry in enumerate(waiting)]
         return filter(None, itertools.chain.from_iterable(itertools.zip_longest(*each)))
 
+    def chunk(self, entrant: int, episodes: list[int]) -> Chunk:
+        if not isinstance(self.entrants[entrant], Agent):
+            return Chunk(entrant, [[episode] for group in self._by_size(episodes) for episode in group])
+        return Chunk(entrant, self._by_size(episodes) if self.boards else [episodes])
+
     def _chunks_of(self, entrant: int, waiting: np.ndarray, batch_size: int, workers: int) -> Iterator[Chunk]:
-        batched = isinstance(self.entrants[entrant], Agent)
-        if self.is_minesweeper:
-            rules = self.setup.env_kwargs
-            cells = max((board.size for board in self.boards), default=rules["rows"] * rules["cols"])
-            batch_size = min(batch_size, _MAX_CELLS_IN_BATCH // cells)
         fair_share = max(1, -(-len(waiting) // workers))
-        length = min(batch_size if batched else _SOLVER_CHUNK, fair_share)
+        length = min(batch_size if isinstance(self.entrants[entrant], Agent) else _SOLVER_CHUNK, fair_share)
         for start in range(0, len(waiting), length):
-            groups = self._by_size(waiting[start : start + length].tolist())
-            yield Chunk(entrant, groups if batched else [[episode] for group in groups for episode in group])
+            yield self.chunk(entrant, waiting[start : start + length].tolist())
 
     def _by_size(self, episodes: list[int]) -> list[list[int]]:
-        if not self.boards:
-            return [episodes]
         groups: dict[tuple[int, ...], list[int]] = {}
         for episode in episodes:
             groups.setdefault(tuple(self.size(episode).values()), []).append(episode)
         return list(groups.values())
-
-
-def size_of(board: np.ndarray) -> dict[str, int]:
-    return {"rows": board.shape[0], "cols": board.shape[1], "mines": int(np.count_nonzero(board))}

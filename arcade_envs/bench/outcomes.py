@@ -36,6 +36,12 @@ class Played(NamedTuple):
     causes: dict[int, str]
     """Why the entrant failed, by episode."""
 
+    def agrees_with(self, other: "Played") -> bool:
+        """Whether the same episodes went the same way. A stall may be the machine's fault."""
+        ours, theirs = (played.records[["score", "moves", "outcome"]] for played in (self, other))
+        stalled = (ours["outcome"] == Outcome.STALLED) | (theirs["outcome"] == Outcome.STALLED)
+        return bool(np.all((ours == theirs) | stalled))
+
 
 class FaultError(Exception):
     """An entrant failed. That costs it an episode, and does not end the run."""

@@ -1,116 +1,25 @@
-"""The results of a run, and the figures that follow from them."""
+"""The findings of a run, with the ways to show and store them."""
 
-import itertools
-import math
-import os
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from arcade_envs.bench.output import storage, table
+from arcade_envs.bench.output.storage import Destination
+from arcade_envs.bench.results import Difference, Findings, Result
 
-import numpy as np
-
-from arcade_envs.bench import statistics
-from arcade_envs.bench.outcomes import FAILURES, OUTCOME_NAMES
-from arcade_envs.bench.statistics import Interval
-
-Destination = str | os.PathLike[str]
+__all__ = ["Difference", "Report", "Result", "load_report"]  # pickles look for the classes here
 
 
-@dataclass(frozen=True, eq=False)
-class Result:
-    """One entrant's episodes."""
-
-    agent: str
-    metric: str
-    """`"win_rate"` or `"score"`."""
-    _records: np.ndarray = field(repr=False)
-    failures: dict[int, str] = field(repr=False)
-    """The cause of each crash, stall and nonsense answer, by episode."""
-
-    @property
-    def episodes(self) -> int:
-        return len(self._records)
-
-    @property
-    def per_episode(self) -> dict[str, np.ndarray]:
-        """`score`, `moves`, `seconds` and `outcome`, with one entry an episode."""
-        numbers = {name: self._records[name].copy() for name in ("score", "moves", "seconds")}
-        return {**numbers, "outcome": np.array(OUTCOME_NAMES, object)[self._records["outcome"]]}
-
-    @property
-    def mean(self) -> float:
-        return float(self._records["score"].mean())
-
-    @property
-    def interval(self) -> Interval:
-        scores = self._records["score"]
-        if self.metric == "win_rate":
-            return statistics.rate_interval(int(scores.sum()), len(scores))
-        low, high = statistics.mean_interval(scores)
-        return 0.0 if low < 0 else low, high  # no score is negative
-
-    @property
-    def seconds_per_move(self) -> float:
-        """Over the episodes without a failure. A call for a batch is shared among its games."""
-        moves = self._records["moves"][~np.isin(self._records["outcome"], FAILURES)].sum()
-        return float(self._records["seconds"].sum() / moves) if moves else math.nan
-
-    @property
-    def outcomes(self) -> dict[str, int]:
-        """How many episodes ended in each way."""
-        counts = np.bincount(self._records["outcome"], minlength=len(OUTCOME_NAMES)).tolist()
-        return dict(zip(OUTCOME_NAMES[1:], counts[1:], strict=True))
-
-
-class Difference(NamedTuple):
-    """By how much `agent` beats `baseline`, game by game."""
-
-    agent: str
-    baseline: str
-    mean: float
-    interval: Interval
-
-
-@dataclass(frozen=True, eq=False)
-class Report:
+class Report(Findings):
     """`print` shows it as a table."""
 
-    settings: dict[str, Any]
-    """Everything that decides the results."""
-    execution: dict[str, Any] = field(repr=False)
-    """Where and how they were computed, which matters only to the times."""
-    results: list[Result]
-
-    @property
-    def differences(self) -> list[Difference]:
-        """Each entrant against each one that was named after it."""
-        return [_difference(*pair) for pair in itertools.combinations(self.results, 2)]
-
-    # The writers import this module, and Matplotlib is optional, so they are imported late.
-    def write_json(self, path: Destination) -> None:
-        from arcade_envs.bench.storage import write_json
-
-        write_json(self, path)
-
-    def write_csv(self, path: Destination) -> None:
-        from arcade_envs.bench.storage import write_csv
-
-        write_csv(self, path)
+    write_json = storage.write_json
+    write_csv = storage.write_csv
+    __str__ = table.as_text
 
     def write_plot(self, path: Destination) -> None:
-        from arcade_envs.bench.plot import write_plot
+        from arcade_envs.bench.output.plot import write_plot  # Matplotlib is optional
 
         write_plot(self, path)
 
-    def __str__(self) -> str:
-        from arcade_envs.bench.table import as_text
 
-        return as_text(self)
-
-
-def _difference(first: Result, second: Result) -> Difference:
-    gaps = first._records["score"] - second._records["score"]
-    if first.metric == "win_rate":
-        interval = statistics.paired_rate_interval(int((gaps > 0).sum()), int((gaps < 0).sum()), len(gaps))
-    else:
-        interval = statistics.mean_interval(gaps)
-    return Difference(first.agent, second.agent, float(gaps.mean()), interval)
+def load_report(path: Destination) -> Report:
+    """The report that `write_json` or `--json` wrote."""
+    return Report(**vars(storage.read_json(path)))

@@ -10,14 +10,14 @@ import numpy as np
 import arcade_envs
 from arcade_envs._util import checks
 from arcade_envs.agent import Setup
-from arcade_envs.bench.entrants import Agent, Entrant, as_entrant, describe
-from arcade_envs.bench.job import Job, size_of
+from arcade_envs.bench.entrants import Entrant, Program, Solver, as_entrant, describe
+from arcade_envs.bench.job import Job
+from arcade_envs.bench.minesweeper.boards import DECIDED_BY_BOARDS, size_of
 from arcade_envs.bench.outcomes import printable
+from arcade_envs.registry import find_id, game_spec
 
 DEFAULT_EPISODES = 1000
 MAX_EPISODES = 10**8
-
-_DECIDED_BY_BOARDS = ("rows", "cols", "mines", "first_click", "no_guess")
 
 
 def make_job(
@@ -30,15 +30,12 @@ def make_job(
     grade: bool,
     time_limit: float,
 ) -> Job:
-    env_id = arcade_envs.ENV_IDS.get(env, env)
-    if env_id not in arcade_envs.ENV_IDS.values():
-        raise ValueError(f"unknown environment {env!r}; allowed: {', '.join(arcade_envs.ENV_IDS)}, or an id")
     if "seed" in env_kwargs:
         raise ValueError("the seed is an argument of bench, not of the environment")
     if episodes is None:
         episodes = len(boards) or DEFAULT_EPISODES
     job = Job(
-        Setup.of(env_id, **env_kwargs),
+        Setup.of(find_id(env), **env_kwargs),
         dict(env_kwargs),
         [as_entrant(each) for each in (entrants if isinstance(entrants, list | tuple) else [entrants])],
         checks.whole_number("episodes", episodes, 1, MAX_EPISODES),
@@ -49,12 +46,11 @@ def make_job(
     )
     if not job.entrants:
         raise ValueError("there is no entrant: give an agent, a solver or a program")
-    if not job.is_minesweeper:
-        if boards or grade:
-            raise ValueError(f"{'boards are' if boards else 'grading is'} for Minesweeper only")
-        if not all(isinstance(entrant, Agent) for entrant in job.entrants):
-            raise ValueError("solvers and programs play Minesweeper only; Breakout takes agents")
-    if boards and (fixed := [key for key in _DECIDED_BY_BOARDS if key in env_kwargs]):
+    solvers = any(isinstance(entrant, Solver | Program) for entrant in job.entrants)
+    for tool, wanted in (("boards", boards), ("grading", grade), ("solvers", solvers)):
+        if wanted:
+            game_spec(job.setup.env_id).require(tool)
+    if boards and (fixed := [key for key in DECIDED_BY_BOARDS if key in env_kwargs]):
         raise ValueError(f"{fixed[0]} cannot be set with given boards, which are played as they are")
     return job
 
@@ -75,7 +71,7 @@ def names_of(entrants: list[Entrant]) -> list[str]:
 def settings_of(job: Job, board_names: list[str]) -> dict[str, Any]:
     given = {key: np.asarray(value).item() for key, value in job.given_kwargs.items()}
     arguments = job.setup.env_kwargs | {key: given[key] for key in given if key not in job.setup.env_kwargs}
-    unused = ("obs_type", *(_DECIDED_BY_BOARDS if job.boards else ()))  # each entrant has its own obs_type
+    unused = ("obs_type", *(DECIDED_BY_BOARDS if job.boards else ()))  # each entrant has its own obs_type
     return {
         "arcade_envs": arcade_envs.__version__,
         "env_id": job.setup.env_id,

@@ -30,18 +30,9 @@ def paired_rate_interval(only_first: int, only_second: int, games: int) -> Inter
 
 def mean_interval(values: np.ndarray) -> Interval:
     """Student's interval. A single value has none, and gets NaN."""
+    from scipy.special import stdtrit  # late, since no worker process needs it
+
     if len(values) < 2:
         return math.nan, math.nan
-    radius = t_quantile(len(values) - 1) * values.std(ddof=1) / math.sqrt(len(values))
+    radius = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / math.sqrt(len(values))
     return float(values.mean() - radius), float(values.mean() + radius)
-
-
-def t_quantile(freedom: int) -> float:
-    """The 97.5% point of Student's t, without SciPy.
-
-    With t = sqrt(freedom) tan(angle), the angle has a density proportional to cos(angle)^(freedom - 1).
-    """
-    root = math.sqrt(freedom)
-    edges = np.linspace(0, min(math.pi / 2, 12 / root), 20_001)  # the density beyond is negligible
-    mass = (np.cos((edges[:-1] + edges[1:]) / 2) ** (freedom - 1)).cumsum()
-    return root * math.tan(np.interp(0.95 * mass[-1], mass, edges[1:]))

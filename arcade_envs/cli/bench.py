@@ -10,9 +10,9 @@ from rich.console import Console
 
 from arcade_envs._util.files import check_writable
 from arcade_envs.bench import Agent, Program, Solver, bench
+from arcade_envs.bench.output.table import render
 from arcade_envs.bench.run import DEFAULT_BATCH_SIZE, DEFAULT_TIME_LIMIT
 from arcade_envs.bench.settings import DEFAULT_EPISODES
-from arcade_envs.bench.table import render
 from arcade_envs.cli.environment import add_environment_arguments
 
 
@@ -37,12 +37,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--name", action=_NameEntrant, help="what the report calls the entrant just before")
 
     add = parser.add_argument_group("games").add_argument
-    add("--episodes", type=int, metavar="N", help=f"for each entrant ({DEFAULT_EPISODES}, or one a board)")
+    add("--episodes", type=int, metavar="N", help=f"for each entrant ({DEFAULT_EPISODES}, or one per board)")
     add("--seed", type=int, default=0, metavar="S", help="decides the games (%(default)s)")
     add("--boards", nargs="+", action="extend", metavar="BOARD", help="files, folders or links to play")
     add("--grade", action="store_true", help="split Minesweeper losses into forced guesses and blunders")
     add(
-        "--time-limit", type=float, default=DEFAULT_TIME_LIMIT, metavar="SECONDS", help="a move (%(default)g)"
+        "--time-limit",
+        type=float,
+        default=DEFAULT_TIME_LIMIT,
+        metavar="SECONDS",
+        help="per move (%(default)g)",
     )
 
     add = parser.add_argument_group("output").add_argument
@@ -52,8 +56,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-progress", action="store_true", help="show no bars and no notes")
 
     add = parser.add_argument_group("execution, which changes no result").add_argument
-    add("--workers", type=int, metavar="N", help="local processes (one a core)")
-    add("--batch-size", type=int, default=DEFAULT_BATCH_SIZE, metavar="N", help="games a call (%(default)s)")
+    add("--workers", type=int, metavar="N", help="local processes (one per core)")
+    add(
+        "--batch-size", type=int, default=DEFAULT_BATCH_SIZE, metavar="N", help="games per call (%(default)s)"
+    )
     add("--scheduler", metavar="ADDRESS", help="play on this Dask cluster")
     add("--checkpoint-dir", type=Path, metavar="FOLDER", help="for finished chunks (your cache folder)")
     add("--restart", action="store_true", help="discard what an interrupted run saved")
@@ -97,7 +103,7 @@ def _check_outputs(arguments: argparse.Namespace) -> None:
     for path in paths:
         check_writable(path)
     if arguments.plot:
-        from arcade_envs.bench.plot import plot_format
+        from arcade_envs.bench.output.plot import plot_format
 
         plot_format(arguments.plot)
 

@@ -2,8 +2,10 @@
 
 import argparse
 import ast
+from pathlib import Path
 from typing import Any
 
+from arcade_envs.loading.imports import search_folder
 from arcade_envs.registry import ENV_IDS, find_id
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
@@ -24,9 +26,11 @@ def add_environment_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _env_id(text: str) -> str:
+    if ":" in text:
+        search_folder(Path.cwd())
     try:
         return find_id(text)
-    except ValueError as error:
+    except (ValueError, ModuleNotFoundError) as error:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 

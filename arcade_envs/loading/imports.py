@@ -1,8 +1,8 @@
 """Import what `module:name` or `file.py:name` refers to."""
 
-import functools
 import hashlib
 import importlib
+import pkgutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -12,13 +12,15 @@ from typing import Any
 
 def import_callable(reference: str) -> Callable[..., Any]:
     home, _, name = reference.rpartition(":")  # from the right, since a Windows path has a colon too
-    if not home or home.endswith(":") or not all(part.isidentifier() for part in name.split(".")):
+    if not home or not name:
         raise ValueError(f"expected file.py:name or module:name, not {reference!r}")
     search_folder(Path.cwd())
-    module = _import_file(Path(home)) if home.lower().endswith(".py") else _import_module(home)
+    module = _import_file(Path(home)) if home.lower().endswith(".py") else home
     try:
-        found: Any = functools.reduce(getattr, name.split("."), module)
-    except AttributeError:
+        found = pkgutil.resolve_name(f"{module}:{name}")
+    except AttributeError as error:
+        if error.name not in name.split("."):
+            raise
         raise ValueError(f"{home} defines no {name!r}") from None
     if not callable(found):
         raise TypeError(f"{reference} must be a function or a class, not {type(found).__name__}")
@@ -32,19 +34,14 @@ def search_folder(folder: Path) -> None:
     importlib.invalidate_caches()
 
 
-def _import_module(name: str) -> ModuleType:
-    if not all(part.isidentifier() for part in name.split(".")):
-        raise ValueError(f"{name!r} is neither the name of a module nor a .py file")
-    return importlib.import_module(name)
-
-
-def _import_file(given: Path) -> ModuleType:
+def _import_file(given: Path) -> str:
+    """Returns the name of its module."""
     path = given.expanduser().resolve()
     if not path.is_file():
         raise FileNotFoundError(f"there is no file {given}")
     source = path.read_bytes()
     # A name of its own, so that the file hides no module and an edited file is imported anew.
-    name = f"{path.stem.replace('.', '_')}_{hashlib.sha256(bytes(path) + source).hexdigest()[:8]}"
+    name = f"file_{hashlib.sha256(bytes(path) + source).hexdigest()[:16]}"
     if name not in sys.modules:
         search_folder(path.parent)
         module = sys.modules[name] = ModuleType(name)
@@ -54,4 +51,4 @@ def _import_file(given: Path) -> ModuleType:
         except BaseException:
             del sys.modules[name]
             raise
-    return sys.modules[name]
+    return name

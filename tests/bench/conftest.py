@@ -9,7 +9,7 @@ def own_folder(tmp_path, monkeypatch):
     """Each test works in an empty folder, saves its checkpoints there, and leaves `sys.path` as it was."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(Path(__file__).parents[2])
-    monkeypatch.setattr("arcade_envs.bench.checkpoint._default_folder", lambda: tmp_path / "saved")
+    monkeypatch.setattr("arcade_envs.bench.execution.checkpoint._default_folder", lambda: tmp_path / "saved")
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from arcade_envs.bench import Solver, bench
-from arcade_envs.bench.progress import Bars
+from arcade_envs.bench.execution.progress import Bars
 
 distributed = pytest.importorskip("distributed")
 

@@ -11,11 +11,11 @@ import pytest
 
 from arcade_envs.bench import Agent, Program, Solver, bench
 
-RULES = {"rows": 4, "cols": 4, "mines": 2}
+SMALL = {"rows": 4, "cols": 4, "mines": 2}
 
 
 def run(entrants, episodes, **arguments):
-    return bench("minesweeper", entrants, episodes=episodes, env_kwargs=RULES, workers=1, **arguments).results
+    return bench("minesweeper", entrants, episodes=episodes, env_kwargs=SMALL, workers=1, **arguments).results
 
 
 def agent_with(mishaps):
@@ -57,9 +57,9 @@ def test_a_failure_in_a_batch_costs_only_its_own_episode():
 
 
 def test_a_stall_and_a_hard_crash_end_only_their_process():
-    mishaps = {0: lambda: time.sleep(600), 2: lambda: os._exit(3)}
+    mishaps = {1: lambda: time.sleep(600), 2: lambda: os._exit(3)}
     (result,) = run(agent_with(mishaps), 4, time_limit=1.5, batch_size=1)
-    assert result.failures == {0: "no move within 1.5 s", 2: "the worker process exited with status 3"}
+    assert result.failures == {1: "no move within 1.5 s", 2: "the worker process exited with status 3"}
     assert result.outcomes["stalled"] == result.outcomes["crashed"] == 1
 
 
@@ -75,7 +75,7 @@ def test_a_worker_that_is_killed_once_costs_nothing():
     assert np.array_equal(killed.per_episode["moves"], sound.per_episode["moves"])
 
 
-def test_loading_importing_and_compiling_are_off_the_clock(write):
+def test_loading_and_compiling_are_off_the_clock_and_a_first_move_gets_more_time(write):
     write("heavy.py", "import time; time.sleep(1.5)")
     write(
         "slow_start.py",

@@ -97,9 +97,9 @@ def test_results_depend_on_neither_batches_nor_workers_nor_the_number_of_episode
         return np.random.permutation(np.argwhere(grid == 9))[0]  # noqa: NPY002
 
     entrants = ["random", Solver(guess), "safest"] if env == "minesweeper" else ["random", "follow"]
-    rules = SMALL if env == "minesweeper" else {"max_frames": 1500}
-    whole = bench(env, entrants, episodes=40, env_kwargs=rules, workers=1)
-    parts = bench(env, entrants, episodes=23, env_kwargs=rules, workers=2, batch_size=3)
+    settings = SMALL if env == "minesweeper" else {"max_frames": 1500}
+    whole = bench(env, entrants, episodes=40, env_kwargs=settings, workers=1)
+    parts = bench(env, entrants, episodes=23, env_kwargs=settings, workers=2, batch_size=3)
     for long, short in zip(whole.results, parts.results, strict=True):
         assert games(long)[:23] == games(short)
         assert len(set(games(short))) > 2
@@ -170,8 +170,8 @@ def test_the_c_example_beats_blind_play():
         ("expert", "random", {"boards": np.eye(3), "env_kwargs": {"rows": 30}}, "rows cannot be set"),
         ("expert", "random", {"boards": np.ones((2, 2))}, "no safe cell"),
         ("expert", Program("./absent"), {}, "no executable program './absent'"),
-        ("breakout", "random", {"grade": True}, "Minesweeper only"),
-        ("breakout", Solver(first_hidden), {}, "Minesweeper only"),
+        ("breakout", "random", {"grade": True}, "Breakout offers no grading"),
+        ("breakout", Solver(first_hidden), {}, "Breakout offers no solvers"),
     ],
 )
 def test_bad_arguments_are_refused(env, entrants, arguments, complaint):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from arcade_envs.bench import bench, load_report
-from arcade_envs.bench.progress import Bars
+from arcade_envs.bench.execution.progress import Bars
 
 AGENT = """
     import json, os, time
@@ -80,13 +80,13 @@ def test_the_same_command_resumes(ending):
         checkpoint.write('\n{"entrant":0,"episodes":[8,')
     resumed = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "Resuming with 8 of 20 episodes saved" in resumed.stderr
-    assert episodes_seen() == set(range(8, 20))
+    assert episodes_seen() == {*range(4), *range(8, 20)}  # the first chunk is played again, as a check
     assert not any(Path("saved").iterdir())
     unbroken = bench("minesweeper", "mine.py:load", **ARGUMENTS).results[0].per_episode
     assert np.array_equal(load_report("out.json").results[0].per_episode["moves"], unbroken["moves"])
 
 
-def test_no_other_run_takes_up_the_saved_chunks(write, monkeypatch):
+def test_no_other_run_takes_up_the_saved_chunks(write, monkeypatch, capsys):
     def interrupt(bars, played):
         first_chunks.append(played.episodes[0])
         raise KeyboardInterrupt
@@ -102,15 +102,18 @@ def test_no_other_run_takes_up_the_saved_chunks(write, monkeypatch):
     assert starts_afresh()
     assert starts_afresh(seed=1)
     assert starts_afresh(env_kwargs={"first_click": "zero"})
-    for name, content in (
-        ("tuning.json", "1"),
-        ("helper.py", "SHIFT = -1"),
-        ("mine.py", AGENT + "    # edited"),
+    assert "Starting over" not in capsys.readouterr().err
+    for name, content, reason in (
+        ("tuning.json", "1", "Starting over for mine.py:load, which now plays saved episodes differently"),
+        ("helper.py", "SHIFT = -1", "Starting over, since helper.py changed"),
+        ("mine.py", AGENT + "    # edited", "mine.py changed"),
     ):
         write(name, content)
         assert starts_afresh(), name
+        assert reason in capsys.readouterr().err
     assert starts_afresh(restart=True)
     Path("hold").unlink()
+    write("unrelated.py", "")
     assert not starts_afresh(batch_size=7)
 
 

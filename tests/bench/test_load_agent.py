@@ -67,7 +67,7 @@ def test_a_bad_name_is_explained(write, name, complaint):
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "env_id", "obs_type", "rules"),
+    ("algorithm", "env_id", "obs_type", "settings"),
     [
         ("PPO", BREAKOUT, "state", {}),
         ("A2C", BREAKOUT, "pixels", {}),
@@ -76,10 +76,10 @@ def test_a_bad_name_is_explained(write, name, complaint):
         ("MaskablePPO", MINESWEEPER, "planes", {**SMALL, "moves": "all"}),
     ],
 )
-def test_a_saved_model_acts_as_its_own_predict_does(algorithm, env_id, obs_type, rules):
+def test_a_saved_model_acts_as_its_own_predict_does(algorithm, env_id, obs_type, settings):
     masked = algorithm == "MaskablePPO"
     library = pytest.importorskip("sb3_contrib" if masked else "stable_baselines3")
-    env = gym.make(env_id, obs_type=obs_type, **rules)
+    env = gym.make(env_id, obs_type=obs_type, **settings)
     extras = {"buffer_size": 10} if algorithm == "DQN" else {}
     model = getattr(library, algorithm)(
         "CnnPolicy" if obs_type == "pixels" else "MlpPolicy", env, seed=0, **extras
@@ -97,7 +97,7 @@ def test_a_saved_model_acts_as_its_own_predict_does(algorithm, env_id, obs_type,
         if over or cut:
             observation, info = env.reset()
 
-    policy = load_agent("model.zip", Setup.of(env_id, **rules))
+    policy = load_agent("model.zip", Setup.of(env_id, **settings))
     assert policy.obs_type == obs_type
     assert np.array_equal(policy(np.array(observations), np.arange(60)), expected)
     with pytest.raises(ValueError, match="takes observations of shape"):

@@ -14,6 +14,7 @@ from arcade_envs.random import below, keys_from_seeds
 
 BoardSource = str | os.PathLike[str] | np.ndarray
 
+DECIDED_BY_BOARDS = ("rows", "cols", "mines", "first_click", "no_guess")
 _SUFFIXES = (".mbf", ".rawvf", ".txt", ".hex")
 
 
@@ -45,8 +46,14 @@ def _boards_of(index: int, source: BoardSource) -> Iterator[tuple[str, np.ndarra
         yield os.fspath(source), read_board(source)
 
 
-def openings(clues: np.ndarray, seeds: np.ndarray) -> np.ndarray:
-    """A safe cell of each board, picked by its seed, and a zero if there is one."""
+def size_of(board: np.ndarray) -> dict[str, int]:
+    return {"rows": board.shape[0], "cols": board.shape[1], "mines": int(np.count_nonzero(board))}
+
+
+def lay_boards(game: Any, boards: list[np.ndarray], seeds: np.ndarray) -> np.ndarray:
+    """Start one board per slot. Returns a safe cell of each, picked by its seed: a zero if there is one."""
+    game.reset(np.ones(len(boards), bool), board=np.stack([board.ravel() for board in boards]))
+    clues = game.clues
     zeros = clues == 0
     allowed_so_far = np.where(zeros.any(axis=1, keepdims=True), zeros, clues < MINE).cumsum(axis=1)
     rank = below(keys_from_seeds(seeds), allowed_so_far[:, -1].astype(np.uint64)).astype(np.int64)

@@ -7,22 +7,23 @@ import gymnasium as gym
 
 from arcade_envs.agent import Setup
 from arcade_envs.bench.statistics import Interval
-
-_ALWAYS_SHOWN = ("rows", "cols", "mines", "first_click", "frameskip", "max_frames")
+from arcade_envs.registry import game_spec
 
 
 def conditions(settings: dict[str, Any]) -> tuple[str, str]:
     """Two lines that say what was measured. They name every argument that is not the id's default."""
     env_id, boards = settings["env_id"], settings["boards"]
-    defaults = Setup.of(env_id).env_kwargs if env_id in gym.registry else {}
-    rules = [
+    known = env_id in gym.registry
+    defaults, headline = (Setup.of(env_id).env_kwargs, game_spec(env_id).headline) if known else ({}, ())
+    arguments = [
         f"{key}={value}"
         for key, value in settings["env_kwargs"].items()
-        if key in _ALWAYS_SHOWN or value != defaults.get(key)
+        if key in headline or value != defaults.get(key)
     ]
     if boards:
-        rules.insert(0, f"{counted(len(boards), 'given board')} with a safe cell opened")
-    return f"{env_id}, {counted(settings['episodes'], 'episode')}, seed {settings['seed']}", ", ".join(rules)
+        arguments.insert(0, f"{counted(len(boards), 'given board')} with a safe cell opened")
+    title = f"{env_id}, {counted(settings['episodes'], 'episode')}, seed {settings['seed']}"
+    return title, ", ".join(arguments)
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,44 +1,58 @@
 """Worker processes that play chunks, and the search for the episode in which an entrant failed."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from arcade_envs.bench.execution.process import Briefing, WorkerDiedError, WorkerProcess
 from arcade_envs.bench.job import Chunk
 from arcade_envs.bench.outcomes import RECORD, FaultError, Outcome, Played
-from arcade_envs.bench.process import Briefing, WorkerDiedError, WorkerProcess
-
-Digests = set[tuple[str, str]]
-"""Pairs of a file and a hash of it. A file that has two has changed."""
 
 
 class Pool:
     """Any number of threads may call it at once. Each gets a process, which is kept for the next call."""
 
-    def __init__(self, briefing: Briefing) -> None:
-        self.briefing = briefing
+    def __init__(self, briefing: Briefing, workers: int = 1) -> None:
+        self.briefing, self.workers = briefing, workers
         self._lock = threading.Lock()
         self._idle: list[WorkerProcess] = []
         self._busy: set[WorkerProcess] = set()
         self._closed = False
 
-    def inspect(self, entrant: int) -> tuple[Any, Digests]:
-        """Load an entrant, or raise. Returns the files near it, and those that it is made of."""
+    def inspect(self, entrant: int) -> None:
+        """Load an entrant, or raise. Later processes must find the same files."""
         with self._process() as process:
-            answer, digests = process.request("inspect", entrant)
+            answer = process.request("inspect", entrant)
         if isinstance(answer, Exception):
             raise answer
-        return answer, set(digests.items())
+        self.briefing.files.update(answer)
 
-    def play(self, chunk: Chunk) -> tuple[Played, Digests]:
-        digests: Digests = set()
-        parts = [part for batch in chunk.batches for part in self._play(chunk.entrant, batch, digests)]
+    def play_all(self, chunks: Iterator[Chunk]) -> Generator[Played, None, None]:
+        """The results as they come. Few chunks wait at a time, so memory does not grow with the run."""
+        running: set[Future[Played]] = set()
+        with ThreadPoolExecutor(self.workers) as threads:
+            try:
+                while True:
+                    more = islice(chunks, 2 * self.workers - len(running))
+                    running.update(threads.submit(self.play, chunk) for chunk in more)
+                    if not running:
+                        return
+                    # With a timeout, because Windows delivers no Ctrl-C during a wait without one.
+                    done, running = wait(running, timeout=0.2, return_when=FIRST_COMPLETED)
+                    yield from (future.result() for future in done)
+            finally:
+                self.close()  # which frees the threads, if the run is ending early
+
+    def play(self, chunk: Chunk) -> Played:
+        parts = [part for batch in chunk.batches for part in self._play(chunk.entrant, batch)]
         episodes = [episode for part in parts for episode in part.episodes]
         causes = {episode: cause for part in parts for episode, cause in part.causes.items()}
-        return Played(chunk.entrant, episodes, np.concatenate([p.records for p in parts]), causes), digests
+        return Played(chunk.entrant, episodes, np.concatenate([p.records for p in parts]), causes)
 
     def close(self) -> None:
         with self._lock:
@@ -48,17 +62,17 @@ class Pool:
             while self._idle:
                 self._idle.pop().close()
 
-    def _play(self, entrant: int, batch: list[int], digests: Digests, retries: int = 1) -> Iterator[Played]:
+    def _play(self, entrant: int, batch: list[int], retries: int = 1) -> Iterator[Played]:
         """A failure counts only in an episode played alone, so that it costs no other episode anything."""
-        answer, move = self._attempt(entrant, batch, digests)
+        answer, move = self._attempt(entrant, batch)
         if isinstance(answer, np.ndarray):
             yield Played(entrant, batch, answer, {})
         elif len(batch) > 1:
             middle = len(batch) // 2
-            yield from self._play(entrant, batch[:middle], digests)
-            yield from self._play(entrant, batch[middle:], digests)
+            yield from self._play(entrant, batch[:middle])
+            yield from self._play(entrant, batch[middle:])
         elif isinstance(answer, WorkerDiedError) and retries:  # it may have been killed from outside
-            yield from self._play(entrant, batch, digests, retries - 1)
+            yield from self._play(entrant, batch, retries - 1)
         elif not move:
             raise ChildProcessError(f"{answer} before the first move")
         else:
@@ -66,18 +80,17 @@ class Pool:
             records = np.array([(0, move - 1, 0, fault.outcome)], RECORD)
             yield Played(entrant, batch, records, {batch[0]: fault.cause})
 
-    def _attempt(self, entrant: int, batch: list[int], digests: Digests) -> tuple[Any, int]:
+    def _attempt(self, entrant: int, batch: list[int]) -> tuple[Any, int]:
         """The records, or the failure and the number of the move in which it came."""
         move = 0
         try:
             with self._process() as process:
                 try:
-                    answer, loaded = process.request("play", entrant, batch)
+                    answer = process.request("play", entrant, batch)
                 finally:
-                    move = process.clock.move
+                    move = process.deadline.move
         except WorkerDiedError as death:
-            return process.clock.stall() if process.stalled and move else death, move
-        digests.update(loaded.items())
+            return process.deadline.stall() if process.stalled and move else death, move
         if isinstance(answer, ValueError):
             raise answer
         return answer, move

@@ -9,8 +9,9 @@ import numpy as np
 
 from arcade_envs._util.extras import needs_extra
 from arcade_envs._util.files import replacing
-from arcade_envs.bench.report import Destination, Difference, Report, Result
-from arcade_envs.bench.wording import conditions, figure, span
+from arcade_envs.bench.output.storage import Destination
+from arcade_envs.bench.output.wording import conditions, figure, span
+from arcade_envs.bench.results import Difference, Findings, Result
 
 with needs_extra("plot", "a plot"):
     import matplotlib as mpl
@@ -36,13 +37,13 @@ def plot_format(path: Destination) -> str:
     return suffix
 
 
-def write_plot(report: Report, path: Destination) -> None:
+def write_plot(report: Findings, path: Destination) -> None:
     file_format = plot_format(path)
     with mpl.rc_context(_STYLE), replacing(path) as draft:
         _draw(report).savefig(draft, format=file_format, dpi=200)
 
 
-def _draw(report: Report) -> Figure:
+def _draw(report: Findings) -> Figure:
     results, differences, metric = report.results, report.differences, report.results[0].metric
     if len(differences) > _MAX_DIFFERENCES:
         differences = differences[: len(results) - 1]  # those of the first entrant
@@ -50,8 +51,8 @@ def _draw(report: Report) -> Figure:
     width = 10 if metric == "score" else 8  # scores have long labels
     canvas = Figure((width, 0.7 + 0.6 * len(heights) + 0.4 * sum(heights)), layout="constrained")
     panels = canvas.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
-    title, rules = conditions(report.settings)
-    canvas.suptitle(f"{title}\n{textwrap.fill(rules, 90)}", fontsize=10)
+    title, arguments = conditions(report.settings)
+    canvas.suptitle(f"{title}\n{textwrap.fill(arguments, 90)}", fontsize=10)
 
     _draw_intervals(panels[0], [result.agent for result in results], results, metric)
     panels[0].set_xlabel(f"{'win rate in percent' if metric == 'win_rate' else 'score'}, with 95% interval")

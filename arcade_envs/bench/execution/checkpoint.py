@@ -1,15 +1,18 @@
-"""The file of finished chunks, from which an interrupted run resumes. One line of JSON a chunk."""
+"""The file of finished chunks, from which an interrupted run resumes. One line of JSON per chunk."""
 
 import contextlib
+import hashlib
 import json
 import os
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
+from arcade_envs._util.files import writable_folder
 from arcade_envs.bench.outcomes import RECORD, Played, column, from_columns
 
 VERSION = 1
@@ -17,12 +20,21 @@ _KEPT_SECONDS = 30 * 24 * 3600
 
 
 class Checkpoint:
-    """Its name holds a hash of all that decides the results, so no other run can find it."""
+    """Its name holds a hash of the settings and one of the `files`, which its first line lists."""
 
-    def __init__(self, folder: str | os.PathLike[str] | None, fingerprint: str) -> None:
+    def __init__(self, folder: str | os.PathLike[str] | None, settings: Any, files: dict[str, str]) -> None:
         home = _default_folder() if folder is None else Path(folder)
         home.mkdir(parents=True, exist_ok=True)
-        self.path = home / f"bench-v{VERSION}-{fingerprint[:32]}.jsonl"
+        self.files, self._stem = files, f"bench-v{VERSION}-{_hash(settings)}"
+        self.path = home / f"{self._stem}-{_hash(files)}.jsonl"
+
+    def changed_files(self) -> list[str]:
+        """Those that keep a run from taking up what was saved with the same settings."""
+        changed: set[tuple[str, str]] = set()
+        for path in self.path.parent.glob(f"{self._stem}-*"):
+            with contextlib.suppress(OSError, ValueError), path.open("rb") as file:
+                changed |= json.loads(file.readline()).items() ^ self.files.items()
+        return sorted({name for name, _ in changed})
 
     def read(self) -> Iterator[Played]:
         with contextlib.suppress(FileNotFoundError), self.path.open("rb") as file:
@@ -31,7 +43,7 @@ class Checkpoint:
                     entry = json.loads(line)
                     causes = {int(episode): cause for episode, cause in entry["causes"].items()}
                     played = Played(entry["entrant"], entry["episodes"], from_columns(entry), causes)
-                except (ValueError, KeyError, TypeError):  # cut short by a crash; it is played again
+                except (ValueError, KeyError, TypeError):  # the first line, or one that a crash cut short
                     continue
                 yield played
 
@@ -39,19 +51,23 @@ class Checkpoint:
         columns = {name: column(played.records, name) for name in RECORD.names or ()}
         entry = {"entrant": played.entrant, "episodes": played.episodes, **columns, "causes": played.causes}
         with self.path.open("ab", buffering=0) as file:
+            if not file.tell():
+                file.write(json.dumps(self.files).encode())
             # The line break comes first, to end a line that a crash left open.
             file.write(b"\n" + json.dumps(entry, separators=(",", ":")).encode())
 
     def remove(self) -> None:
-        self.path.unlink(missing_ok=True)
+        for path in self.path.parent.glob(f"{self._stem}-*"):
+            path.unlink(missing_ok=True)
+
+
+def _hash(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _default_folder() -> Path:
     folder = platformdirs.user_cache_path("arcade_envs", appauthor=False) / "bench"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
+    if not writable_folder(folder):
         return Path(tempfile.gettempdir())
     for path in folder.glob("bench-v*.jsonl"):
         with contextlib.suppress(OSError):

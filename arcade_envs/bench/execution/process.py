@@ -1,12 +1,14 @@
-"""Start a worker process, put requests to it, and end it when it overruns its clock.
+"""Start a worker process, put requests to it, and end it when it overruns its deadline.
 
 It is a plain subprocess. Unlike `multiprocessing`, that needs no fork, runs no user's script a second
 time, and is allowed inside a Dask worker.
 """
 
 import contextlib
+import math
 import os
 import pickle
+import pkgutil
 import signal
 import subprocess
 import sys
@@ -16,12 +18,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import cloudpickle  # type: ignore[import-untyped]
+import gymnasium as gym
 
-from arcade_envs.bench.clock import SHARED_BYTES, Clock
+from arcade_envs.bench.execution.deadline import SHARED_BYTES, Deadline
+from arcade_envs.bench.execution.digests import is_users
 from arcade_envs.bench.job import Job
-from arcade_envs.bench.sources import is_users
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from arcade_envs.bench.worker import main; main()"
+_START = "import sys; sys.path[:] = sys.argv[1:]; from arcade_envs.bench.execution.worker import main; main()"
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 _WATCH_SECONDS = 0.05
 
@@ -33,16 +36,22 @@ class Briefing(NamedTuple):
     time_limit: float
     folder: str
     import_paths: list[str]
+    env_spec: Any
+    files: dict[str, str]
+    """The digest that each of these files must have."""
 
     @classmethod
     def of(cls, job: Job) -> "Briefing":
-        paths = [str(Path(path).absolute()) for path in sys.path]
-        return cls(cloudpickle.dumps(job), job.time_limit, str(Path.cwd()), list(filter(is_users, paths)))
+        paths = list(filter(is_users, map(os.path.abspath, sys.path)))
+        env_spec = gym.spec(job.setup.env_id)
+        return cls(cloudpickle.dumps(job), job.time_limit, str(Path.cwd()), paths, env_spec, {})
 
     def unpack(self) -> Job:
         with contextlib.suppress(OSError):  # another machine may keep the files in its own working folder
             os.chdir(self.folder)
         sys.path[:0] = [path for path in self.import_paths if path not in sys.path]
+        pkgutil.resolve_name(self.env_spec.entry_point)  # first, since the import may register the id
+        gym.registry[self.env_spec.id] = self.env_spec
         return pickle.loads(self.pickled_job)
 
 
@@ -52,9 +61,9 @@ class WorkerDiedError(ChildProcessError):
 
 class WorkerProcess:
     def __init__(self, briefing: Briefing) -> None:
-        with tempfile.NamedTemporaryFile(prefix="arcade_envs-clock-", delete=False) as file:
+        with tempfile.NamedTemporaryFile(prefix="arcade_envs-deadline-", delete=False) as file:
             file.write(bytes(SHARED_BYTES))
-        self.clock, self._clock_path = Clock(file.name, briefing.time_limit), Path(file.name)
+        self.deadline, self._shared_path = Deadline(file.name, briefing.time_limit), Path(file.name)
         self.stalled = False
         self._introduction = pickle.dumps((file.name, briefing))
         self._process: Any = subprocess.Popen(
@@ -74,9 +83,9 @@ class WorkerProcess:
     def alive(self) -> bool:
         return self._watchdog.is_alive()
 
-    def request(self, method: str, *arguments: Any) -> tuple[Any, dict[str, str]]:
-        """What a method of the `Worker` returned or raised, and the digests of what it newly loaded."""
-        self.clock.rewind()
+    def request(self, method: str, *arguments: Any) -> Any:
+        """What a method of the `Worker` returned or raised."""
+        self.deadline.start(0, math.inf)
         message, self._introduction = self._introduction + pickle.dumps((method, arguments)), b""
         try:
             self._process.stdin.write(message)
@@ -96,14 +105,14 @@ class WorkerProcess:
 
     def close(self) -> None:
         self.kill()
-        self.clock.close()
-        for release in (self._process.stdin.close, self._process.stdout.close, self._clock_path.unlink):
+        self.deadline.close()
+        for release in (self._process.stdin.close, self._process.stdout.close, self._shared_path.unlink):
             with contextlib.suppress(OSError):
                 release()
 
     def _watch(self) -> None:
         while self._process.poll() is None and not self.stalled and not self._unwanted.wait(_WATCH_SECONDS):
-            self.stalled = self.clock.overdue
+            self.stalled = self.deadline.overdue
         if sys.platform == "win32":
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(self._process.pid)], capture_output=True)
         else:

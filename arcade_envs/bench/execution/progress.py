@@ -1,26 +1,18 @@
 """What a run says on standard error while it is under way."""
 
 from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    SpinnerColumn,
-    TextColumn,
-    TimeRemainingColumn,
-)
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from arcade_envs.bench.outcomes import Played
 
 
 class Bars:
-    """A bar an entrant, on a terminal. Notes go to a log file too."""
+    """One bar per entrant, on a terminal. Notes go to a log file too."""
 
     def __init__(self, names: list[str], episodes: int, visible: bool) -> None:
         self.names = names
         self.console = Console(stderr=True, quiet=not visible)
         self.progress = Progress(
-            SpinnerColumn(),
             TextColumn("{task.description}", markup=False),
             BarColumn(),
             MofNCompleteColumn(),

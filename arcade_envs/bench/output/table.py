@@ -10,22 +10,22 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from arcade_envs.bench.outcomes import FAILURES, OUTCOME_NAMES
-from arcade_envs.bench.report import Report, Result
-from arcade_envs.bench.wording import conditions, counted, duration, figure, span
+from arcade_envs.bench.output.wording import conditions, counted, duration, figure, span
+from arcade_envs.bench.results import Findings, Result
 
 _CAUSES_SHOWN = 5
 _WIDTH_OF_TEXT = 160
 
 
-def as_text(report: Report) -> str:
+def as_text(report: Findings) -> str:
     text = io.StringIO()
     Console(file=text, width=_WIDTH_OF_TEXT, color_system=None, force_jupyter=False).print(render(report))
     return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
 
-def render(report: Report) -> Group:
-    title, rules = conditions(report.settings)
-    parts: list[RenderableType] = [Text(title, "bold"), Text(rules), "", _results(report)]
+def render(report: Findings) -> Group:
+    title, arguments = conditions(report.settings)
+    parts: list[RenderableType] = [Text(title, "bold"), Text(arguments), "", _results(report)]
     if report.differences:
         parts += ["", _differences(report)]
     if endings := _endings(report):
@@ -36,9 +36,9 @@ def render(report: Report) -> Group:
     return Group(*parts)
 
 
-def _results(report: Report) -> Table:
+def _results(report: Findings) -> Table:
     metric = report.results[0].metric
-    headings = ["entrant", "win rate %" if metric == "win_rate" else "score", "95% interval", "time a move"]
+    headings = ["entrant", "win rate %" if metric == "win_rate" else "score", "95% interval", "time per move"]
     rows = (
         [each.agent, figure(each.mean, metric), span(each.interval, metric), duration(each.seconds_per_move)]
         for each in report.results
@@ -46,7 +46,7 @@ def _results(report: Report) -> Table:
     return _table(headings, rows)
 
 
-def _differences(report: Report) -> Table:
+def _differences(report: Findings) -> Table:
     metric = report.results[0].metric
     rows = (
         [f"{agent} - {baseline}", figure(mean, metric, "+"), span(interval, metric, "+")]
@@ -55,7 +55,7 @@ def _differences(report: Report) -> Table:
     return _table(["on the same games", "difference", "95% interval"], rows)
 
 
-def _endings(report: Report) -> Table | None:
+def _endings(report: Findings) -> Table | None:
     """The counts of the outcomes, unless the win rates already tell them all."""
     counts = [result.outcomes for result in report.results]
     asked = ("forced_guess", "blunder") if report.settings["grade"] else ()

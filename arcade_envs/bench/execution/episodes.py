@@ -6,32 +6,31 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs import minesweeper
 from arcade_envs._util import checks
 from arcade_envs.agent import Policy
-from arcade_envs.bench.boards import openings
-from arcade_envs.bench.clock import Clock
+from arcade_envs.bench.execution.deadline import Deadline
+from arcade_envs.bench.execution.digests import is_users
 from arcade_envs.bench.job import Job, episode_seeds
+from arcade_envs.bench.minesweeper.boards import lay_boards
+from arcade_envs.bench.minesweeper.grading import grade_loss
 from arcade_envs.bench.outcomes import RECORD, FaultError, Outcome
-from arcade_envs.bench.sources import is_users
 from arcade_envs.game import Game, Output
-from arcade_envs.minesweeper.codes import HIDDEN
 
 
-def play(job: Job, template: Game, policy: Policy, episodes: list[int], clock: Clock) -> np.ndarray:
+def play(
+    job: Job, template: Game, policy: Policy, episodes: list[int], deadline: Deadline, grace: float
+) -> np.ndarray:
     """One record for each episode. Raises FaultError if the policy fails in any of them."""
     game, out = _start(job, template, episodes)
     records = np.zeros(len(episodes), RECORD)
     numbers, running = np.array(episodes), np.arange(len(episodes))
     moves, seconds = 0, 0.0
-    grids_before = None
+    measured, grids_before = "is_success" if game.spec.metric == "win_rate" else "score", None
     while True:
         if (ended := out.terminated | out.truncated).any():
             finished = running[ended]
             records["moves"][finished], records["seconds"][finished] = moves, seconds
-            records["score"][finished] = getattr(out.info, "is_success" if job.is_minesweeper else "score")[
-                ended
-            ]
+            records["score"][finished] = getattr(out.info, measured)[ended].astype(np.int64, casting="safe")
             records["outcome"][finished] = _outcomes(out, ended, grids_before)
             if ended.all():
                 return records
@@ -40,53 +39,44 @@ def play(job: Job, template: Game, policy: Policy, episodes: list[int], clock: C
         else:
             observations = out.observation
         moves += 1
-        actions, elapsed = _ask(policy, observations, numbers[running], game.num_actions, clock, moves)
+        deadline.start(moves, limit := deadline.limit + (grace if moves == 1 else 0))
+        try:
+            answer = policy(observations, numbers[running])
+        except FaultError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise FaultError(Outcome.CRASHED, explain(error)) from None
+        finally:
+            elapsed = deadline.stop()
+        if elapsed > limit:
+            raise deadline.stall()
         seconds += elapsed / len(running)
         if job.grade:
             grids_before = game.grids.reshape(-1, *game.shape).copy()
-        out = _step(game, actions)
+        out = _step(game, answer)
 
 
 def _start(job: Job, template: Game, episodes: list[int]) -> tuple[Any, Output]:
     game: Any = template.select(np.zeros(len(episodes), int))
-    seeds, everywhere = episode_seeds(job.seed, episodes), np.ones(len(episodes), bool)
-    game.seed(seeds)
+    game.seed(seeds := episode_seeds(job.seed, episodes))
     if job.boards:
-        game.reset(everywhere, board=np.stack([job.board(episode).ravel() for episode in episodes]))
-        return game, _step(game, openings(game.clues, seeds))
-    game.reset(everywhere)
+        return game, _step(game, lay_boards(game, list(map(job.board, episodes)), seeds))
+    game.reset(np.ones(len(episodes), bool))
     out = game.new_output()
     game.observe(out)
     out.terminated[:] = out.truncated[:] = False
     return game, out
 
 
-def _step(game: Game, actions: np.ndarray) -> Output:
+def _step(game: Game, answer: Any) -> Output:
+    try:
+        actions = checks.actions(answer, game.num_slots, game.num_actions)
+    except Exception as error:
+        raise FaultError(Outcome.NONSENSE, str(error)) from None
     out = game.new_output()  # new arrays, since a policy may keep the observations
     game.prepare(actions)
     game.step(actions, False, out)
     return out
-
-
-def _ask(
-    policy: Policy, observations: np.ndarray, episodes: np.ndarray, num_actions: int, clock: Clock, move: int
-) -> tuple[np.ndarray, float]:
-    """The policy's checked actions, and the seconds that it took."""
-    clock.start(move)
-    try:
-        answer = policy(observations, episodes)
-    except FaultError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise FaultError(Outcome.CRASHED, explain(error)) from None
-    finally:
-        elapsed = clock.stop()
-    if elapsed > clock.limit:
-        raise clock.stall()
-    try:
-        return checks.actions(answer, len(observations), num_actions), elapsed
-    except Exception as error:
-        raise FaultError(Outcome.NONSENSE, str(error)) from None
 
 
 def explain(error: BaseException) -> str:
@@ -105,15 +95,6 @@ def _outcomes(out: Output, ended: np.ndarray, grids_before: np.ndarray | None) -
     if hasattr(out.info, "is_success"):
         outcomes[out.info.is_success[ended]] = Outcome.WON
     if grids_before is not None:
-        lost, mines = outcomes == Outcome.LOST, int(out.info.mines[0])
-        outcomes[lost] = [grade_loss(grid, mines) for grid in grids_before[ended][lost]]
+        lost = outcomes == Outcome.LOST
+        outcomes[lost] = list(map(grade_loss, grids_before[ended][lost], out.info.mines[ended][lost]))
     return outcomes
-
-
-def grade_loss(grid: np.ndarray, mines: int) -> Outcome:
-    """Whether the position in which a player hit a mine had a certainly safe cell."""
-    try:
-        chances = minesweeper.mine_probabilities(grid, mines)
-    except minesweeper.TooTangledError:
-        return Outcome.LOST
-    return Outcome.BLUNDER if (chances[grid >= HIDDEN] == 0).any() else Outcome.FORCED_GUESS

@@ -7,22 +7,25 @@ import queue
 import signal
 import sys
 import threading
+import time
 from dataclasses import dataclass
 from typing import IO, Any
 
 import gymnasium as gym
 import numpy as np
+from numba.core import event
 
 from arcade_envs.agent import Policy
-from arcade_envs.bench import sources
-from arcade_envs.bench.clock import START_UP, Clock
-from arcade_envs.bench.entrants import Program, describe
-from arcade_envs.bench.episodes import explain, play
-from arcade_envs.bench.job import Job
+from arcade_envs.bench.entrants import describe
+from arcade_envs.bench.execution.deadline import PATIENCE, Deadline
+from arcade_envs.bench.execution.digests import digests
+from arcade_envs.bench.execution.episodes import explain, play
+from arcade_envs.bench.execution.process import Briefing
+from arcade_envs.bench.minesweeper.solvers import ProgramPolicy
 from arcade_envs.bench.outcomes import FaultError
-from arcade_envs.bench.solvers import ProgramPolicy
 from arcade_envs.game import Game
 
+_GRACE_SECONDS = 5.0  # added to a policy's first move, during which it may still be importing or starting
 _IDLE_SECONDS = 600  # a cluster's worker outlives a client that was killed, and this process should not
 
 
@@ -39,26 +42,25 @@ class Seat:
 class Worker:
     """The requests that a supervisor can make are the public methods."""
 
-    def __init__(self, job: Job, clock: Clock) -> None:
-        self.job, self.clock = job, clock
+    def __init__(self, briefing: Briefing, deadline: Deadline) -> None:
+        self.job, self.files, self.deadline = briefing.unpack(), briefing.files, deadline
         self.seats: dict[int, Seat] = {}
-        self.new_digests: dict[str, str] = {}
 
-    def inspect(self, entrant: int) -> list[tuple[str, int, int]]:
-        """Load an entrant for every size of board, and list the files near it."""
+    def inspect(self, entrant: int) -> dict[str, str]:
+        """Load an entrant for every size of board. Returns the digests of all that has been loaded."""
         sizes = {tuple(self.job.size(episode).items()) for episode in range(len(self.job.boards) or 1)}
         for size in sorted(sizes):
             self._seat(entrant, dict(size))
-        return sources.neighbours(self.job.entrants[entrant])
+        return self.files
 
     def play(self, entrant: int, episodes: list[int]) -> np.ndarray:
         seat, size = self.seats.get(entrant), self.job.size(episodes[0])
         # A policy may remember an episode by its number, so one that is played again needs a new policy.
         if seat is None or seat.size != size or episodes[0] <= seat.latest_episode:
             seat = self._seat(entrant, size)
-        seat.latest_episode = episodes[-1]
+        grace, seat.latest_episode = _GRACE_SECONDS if seat.latest_episode < 0 else 0, episodes[-1]
         try:
-            return play(self.job, seat.template, seat.policy, episodes, self.clock)
+            return play(self.job, seat.template, seat.policy, episodes, self.deadline, grace)
         except FaultError:
             self._unseat(entrant)
             raise
@@ -66,15 +68,18 @@ class Worker:
     def _seat(self, index: int, size: dict[str, int]) -> Seat:
         self._unseat(index)
         job, entrant = self.job, self.job.entrants[index]
-        grace = START_UP if isinstance(entrant, Program) else 0
+        self.deadline.start(0, PATIENCE)
         try:
-            with self.clock.loading(grace), sources.noting_reads() as opened:
-                policy = entrant.load(job.agent_setup(size))
+            policy = entrant.load(job.agent_setup(size))
             arguments = {**job.given_kwargs, **size, "obs_type": policy.obs_type}
             envs: Any = gym.make_vec(job.setup.env_id, **arguments)
         except (Exception, SystemExit) as error:
             raise ValueError(f"cannot load {describe(entrant)}: {explain(error)}") from None
-        self.new_digests |= sources.digests(entrant, opened)
+        finally:
+            self.deadline.stop()
+        for file, digest in digests(entrant).items():
+            if self.files.setdefault(file, digest) != digest:
+                raise ValueError(f"{file} changed during the run, or is not the same on every worker")
         self.seats[index] = Seat(policy, envs.game, size)
         return self.seats[index]
 
@@ -83,30 +88,43 @@ class Worker:
             seat.policy.close()
 
 
+class _ExcuseCompiling(event.Listener):
+    """Numba compiles at a function's first call, however late that is. It costs an entrant no time."""
+
+    def __init__(self, deadline: Deadline) -> None:
+        self.deadline, self.starts = deadline, list[float]()
+
+    def on_start(self, _: Any) -> None:
+        self.starts.append(time.perf_counter())
+        self.deadline.postpone(PATIENCE)
+
+    def on_end(self, _: Any) -> None:
+        seconds = time.perf_counter() - self.starts.pop()
+        self.deadline.postpone((0 if self.starts else seconds) - PATIENCE)  # compilations nest
+
+
 def main() -> None:
     incoming, replies = _take_over_standard_streams()
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(incoming, requests), daemon=True).start()
-    clock_path, briefing = requests.get()
-    clock = Clock(clock_path, briefing.time_limit)
+    shared_path, briefing = requests.get()
+    deadline = Deadline(shared_path, briefing.time_limit)
     with contextlib.suppress(OSError):  # Windows keeps an open file, until the supervisor removes it
-        os.unlink(clock_path)  # noqa: PTH108
-    clock.excuse_compilation()
+        os.unlink(shared_path)  # noqa: PTH108
+    event.register("numba:compiler_lock", _ExcuseCompiling(deadline))
     worker = None
     with contextlib.suppress(queue.Empty):
         while True:
             method, arguments = requests.get(timeout=_IDLE_SECONDS)
             try:
-                worker = worker or Worker(briefing.unpack(), clock)
+                worker = worker or Worker(briefing, deadline)
                 answer = getattr(worker, method)(*arguments)
             except FaultError as fault:
                 answer = fault
             except Exception as error:  # as a plain type, which the supervisor is sure to know
                 answer = ValueError(str(error) if isinstance(error, ValueError) else explain(error))
-            pickle.dump((answer, worker.new_digests if worker else {}), replies)
+            pickle.dump(answer, replies)
             replies.flush()
-            if worker:
-                worker.new_digests = {}
     _exit()
 
 

@@ -2,25 +2,26 @@
 
 import csv
 import json
-import math
+import os
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 
 from arcade_envs._util.files import replacing
 from arcade_envs.bench.outcomes import from_columns
-from arcade_envs.bench.report import Destination, Report, Result
+from arcade_envs.bench.results import Findings, Result
+
+Destination = str | os.PathLike[str]
 
 FORMAT = "arcade-envs-report"
 VERSION = 1
 
 _CSV_COLUMNS = ("agent", "episode", "score", "moves", "seconds", "outcome", "cause")
-_BLOCK = 4096
 
 
-def write_json(report: Report, path: Destination) -> None:
-    document = {
+def write_json(report: Findings, path: Destination) -> None:
+    document: dict[str, Any] = {
         "format": FORMAT,
         "version": VERSION,
         "settings": report.settings,
@@ -28,13 +29,14 @@ def write_json(report: Report, path: Destination) -> None:
         "differences": [difference._asdict() for difference in report.differences],
         "results": [_entry(result) for result in report.results],
     }
+    document = json.loads(json.dumps(document), parse_constant=lambda _: None)  # strict JSON has no NaN
+    for entry, result in zip(document["results"], report.results, strict=True):
+        entry["per_episode"] = result.per_episode
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
-        _dump(document, file)
-        file.write("\n")
+        json.dump(document, file, indent=2, default=np.ndarray.tolist)
 
 
-def load_report(path: Destination) -> Report:
-    """The report that `write_json` or `--json` wrote."""
+def read_json(path: Destination) -> Findings:
     try:
         document = json.loads(Path(path).read_bytes())
         if not isinstance(document, dict) or document.get("format") != FORMAT:
@@ -44,14 +46,14 @@ def load_report(path: Destination) -> Report:
         results = [_result(entry) for entry in document["results"]]
         if {result.episodes for result in results} != {document["settings"]["episodes"]}:
             raise ValueError("its results do not have the number of episodes in its settings")
-        return Report(document["settings"], document["execution"], results)
+        return Findings(document["settings"], document["execution"], results)
     except KeyError as error:
         raise ValueError(f"cannot read the report {path}: it lacks {error}") from None
     except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise ValueError(f"cannot read the report {path}: {error}") from None
 
 
-def write_csv(report: Report, path: Destination) -> None:
+def write_csv(report: Findings, path: Destination) -> None:
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(_CSV_COLUMNS)
@@ -76,34 +78,9 @@ def _entry(result: Result) -> dict[str, Any]:
         "seconds_per_move": result.seconds_per_move,
         "outcomes": result.outcomes,
         "failures": [{"episode": key, "cause": cause} for key, cause in sorted(result.failures.items())],
-        "per_episode": result.per_episode,
     }
 
 
 def _result(entry: dict[str, Any]) -> Result:
     failures = {failure["episode"]: failure["cause"] for failure in entry["failures"]}
     return Result(entry["agent"], entry["metric"], from_columns(entry["per_episode"]), failures)
-
-
-def _dump(value: Any, file: TextIO, indent: str = "") -> None:
-    """Indented JSON in which a list of numbers takes one line, and is never held whole as text."""
-    if isinstance(value, np.ndarray):
-        for start in range(0, len(value), _BLOCK):
-            file.write((", " if start else "[") + json.dumps(value[start : start + _BLOCK].tolist())[1:-1])
-        file.write("]")
-    elif value and isinstance(value, dict | list):
-        keyed, inner = isinstance(value, dict), indent + "  "
-        for index, item in enumerate(value):
-            file.write(("," if index else "{" if keyed else "[") + f"\n{inner}")
-            file.write(f"{json.dumps(item)}: " if keyed else "")
-            _dump(value[item] if keyed else item, file, inner)
-        file.write(f"\n{indent}" + ("}" if keyed else "]"))
-    elif isinstance(value, tuple):
-        file.write(json.dumps([_finite(number) for number in value]))
-    else:
-        file.write(json.dumps(_finite(value)))
-
-
-def _finite(value: Any) -> Any:
-    """JSON has no NaN."""
-    return None if isinstance(value, float) and not math.isfinite(value) else value

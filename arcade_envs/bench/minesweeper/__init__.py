@@ -1,0 +1,1 @@
+"""The tools that only Minesweeper offers: given boards, graded losses, and solvers as entrants."""

@@ -1,0 +1,1 @@
+"""The forms of a report: a table, a plot, JSON and CSV."""
