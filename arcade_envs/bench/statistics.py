@@ -30,7 +30,7 @@ def paired_rate_interval(only_first: int, only_second: int, games: int) -> Inter
 
 def mean_interval(values: np.ndarray) -> Interval:
     """Student's interval. A single value has none, and gets NaN."""
-    from scipy.special import stdtrit  # late, since no worker process needs it
+    from scipy.special import stdtrit  # type: ignore[import-untyped]
 
     if len(values) < 2:
         return math.nan, math.nan
