@@ -13,9 +13,11 @@ from arcade_envs._util import checks
 from arcade_envs.display import Display
 from arcade_envs.env import GameEnv, spaces_of
 from arcade_envs.game import NO_LIMIT, Output, State
+from arcade_envs.game.memory import copies, new_outputs
 from arcade_envs.game.threads import MAX_THREADS, step_in_threads
 
 Seeds = int | Sequence[int | None] | np.ndarray | None
+_NEXT_STEP, _SAME_STEP = AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP  # an enum is slow to look into
 
 
 class GameVectorEnv(VectorEnv):
@@ -49,6 +51,7 @@ class GameVectorEnv(VectorEnv):
         self.metadata = {**single.metadata, "render_fps": fps, "autoreset_mode": self.autoreset_mode}
         self.display = Display(self.game, self.render_mode, fps)
         self._every_slot = np.ones(self.num_envs, bool)
+        self._supply_arrays()
 
     # The batched spaces are built on demand: they take 550 MB for a million Breakout slots.
     @cached_property
@@ -77,19 +80,18 @@ class GameVectorEnv(VectorEnv):
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         out = self.advance(actions)
-        info: dict[str, Any] = {}
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and (ended := out.terminated | out.truncated).any():
-            info = self._restart_now(ended, out)
-        for key, values in zip(out.info._fields, out.info, strict=False):
-            info[key], info["_" + key] = values, self._every_slot.copy()
-        return out.observation, out.reward, out.terminated, out.truncated, info
+        observation, reward, terminated, truncated, values = out
+        info = dict(zip(self._info_keys, next(self._masks) + values, strict=False))
+        if self.autoreset_mode is _SAME_STEP and (ended := terminated | truncated).any():
+            info |= self._restart_now(ended, out)
+        return observation, reward, terminated, truncated, info
 
     def advance(self, actions: Any) -> Output:
         """The part of a step that comes before any same-step reset, in new arrays."""
         game = self.game
         actions = checks.actions(actions, self.num_envs, game.num_actions)
-        restart = self.autoreset_mode is AutoresetMode.NEXT_STEP
-        out = game.new_output()
+        restart = self.autoreset_mode is _NEXT_STEP
+        out = next(self._outputs)
         game.prepare(actions)
         if self.num_threads == 1 or game.options.obs_type == "rgb":  # Pygame draws on one thread only
             game.step(actions, restart, out)
@@ -112,6 +114,19 @@ class GameVectorEnv(VectorEnv):
     def set_state(self, state: Mapping[str, Any]) -> None:
         """Check a snapshot from `get_state`, edited or not, and continue from it."""
         self.game.set_state(state)
+
+    def _supply_arrays(self) -> None:
+        keys = list(self.game.info_fields)
+        self._info_keys = [f"_{key}" for key in keys] + keys
+        self._masks = zip(*(copies(self._every_slot) for _ in keys), strict=False)
+        self._outputs = new_outputs(self.game)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_masks", "_outputs")}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(attributes)
+        self._supply_arrays()
 
     def _show(self) -> None:
         if self.render_mode == "human":

@@ -4,14 +4,13 @@ import dataclasses
 import math
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from arcade_envs._util import checks
 from arcade_envs.game.backend import COMMON_FIELDS, NO_LIMIT, Field, Output, State
-from arcade_envs.game.recycling import Recycler
 from arcade_envs.game.spec import GameSpec
 from arcade_envs.random import keys_from_seeds
 
@@ -56,8 +55,8 @@ class Game(ABC):
         self._describe()
         self._check_size()
         self._rules: Any = backends[self.backend].load()
-        self._recycler = Recycler()
         self.arrays = self._allocate()
+        self._step = self._typed_step()
         self.reset(np.ones(self.num_slots, bool))
         self.seed(secrets.randbits(64))
 
@@ -79,12 +78,21 @@ class Game(ABC):
         self._rules.reset(self.arrays, which)
 
     def step(self, actions: np.ndarray, restart: bool, out: Output) -> None:
-        """`Backend.step`. Back ends make the default observation, and `_draw` makes any other."""
+        """`Backend.step`, for actions as `checks.actions` returns them.
+
+        Back ends make the default observation, and `_draw` makes any other.
+        """
         if self._draws:
-            self._rules.step(self.arrays, actions, restart, Output(None, *out[1:]))
+            self._step(self.arrays, actions, restart, Output(None, *out[1:]))
             self._draw(out.observation)
         else:
-            self._rules.step(self.arrays, actions, restart, out)
+            self._step(self.arrays, actions, restart, out)
+
+    def _typed_step(self) -> Callable[..., None]:
+        """A game's types never change, so Numba need not inspect a dozen arrays on every call."""
+        step, out = self._rules.step, self.select(slice(1)).new_output()
+        example = self.arrays, np.zeros(1, np.int64), False, Output(None, *out[1:]) if self._draws else out
+        return step.compile(tuple(map(step.typeof_pyval, example))) if hasattr(step, "compile") else step
 
     def observe(self, out: Output) -> None:
         self._rules.observe(self.arrays, Output(None, *out[1:]) if self._draws else out)
@@ -111,7 +119,7 @@ class Game(ABC):
     def new_output(self) -> Output:
         count, (dtype, shape, _, _) = self.num_slots, self.observation
         return Output(
-            self._recycler.empty((count, *shape), dtype),
+            np.empty((count, *shape), dtype),
             np.empty(count),
             np.empty(count, bool),
             np.empty(count, bool),

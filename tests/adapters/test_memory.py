@@ -1,4 +1,4 @@
-"""Large observations reuse memory, but never while anything still refers to it."""
+"""Small arrays are rows of a block and large ones reuse memory, but none overlaps another in use."""
 
 import copy
 import tracemalloc
@@ -46,3 +46,15 @@ def test_what_the_user_wrote_does_not_show_in_later_observations(envs):
     kept = [twin.step(LEFT)[0] for _ in range(2)]
     envs.step(LEFT)[0].fill(1)
     assert np.array_equal(envs.step(LEFT)[0], kept[1])
+
+
+def test_no_two_results_of_a_small_batch_share_memory():
+    envs = gym.make_vec(BREAKOUT, 3)
+    envs.reset(seed=0)
+    arrays = [array for *parts, info in map(envs.step, [LEFT[:3]] * 40) for array in (*parts, *info.values())]
+    assert all(array.all() for array in arrays[4::10])  # the masks
+    for array in arrays:
+        array[:] = 0
+    for array in arrays:
+        assert not array.any()
+        array[:] = 1
