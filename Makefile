@@ -13,6 +13,7 @@ test: .venv/with-dev
 lint: .venv/with-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 
 .venv/with-%: pyproject.toml constraints.txt

@@ -1,0 +1,68 @@
+"""A game from outside the package gets every face and tool by registering."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from catch import Catch, register_catch
+from gymnasium.utils.env_checker import check_env
+from support import assert_same, random_actions
+
+from arcade_envs import ENV_IDS
+from arcade_envs.bench import bench
+from arcade_envs.cli import main
+from arcade_envs.game import Late
+from arcade_envs.registry import game_spec
+
+
+@pytest.fixture(autouse=True)
+def registered():
+    register_catch()
+    yield
+    del gym.registry[ENV_IDS.pop("catch")]
+
+
+def test_it_passes_gymnasiums_checker():
+    check_env(gym.make("Catch-v0").unwrapped)
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_its_batch_equals_single_environments(mode):
+    ours = gym.make_vec("Catch-v0", 3, autoreset_mode=mode, apples=2)
+    theirs = gym.make_vec("Catch-v0", 3, "sync", {"autoreset_mode": mode}, apples=2)
+    assert_same(ours.reset(seed=1), theirs.reset(seed=1))
+    for actions in random_actions(ours, 30, 3):
+        assert_same(ours.step(actions), theirs.step(actions))
+
+
+def test_it_runs_in_stable_baselines():
+    sb3 = pytest.importorskip("arcade_envs.sb3")
+    venv = sb3.GameVecEnv("Catch-v0", 4, apples=1)
+    observations = venv.reset()
+    for _ in range(5):
+        observations, rewards, dones, _ = venv.step(np.sign(np.diff(observations)).astype(int).ravel() + 1)
+    assert rewards.tolist() == [1] * 4 and dones.all()
+
+
+def test_bench_scores_its_player_and_random_play(tmp_path):
+    options = {"episodes": 200, "workers": 1, "checkpoint_dir": tmp_path, "progress": False}
+    report = bench("catch", ["chase", "random"], **options)
+    chase, random = report.results
+    assert (chase.metric, chase.mean) == ("score", 3) and random.interval[0] < 3 / 5 < random.interval[1]
+    assert "apples=3" in str(report)
+    with pytest.raises(ValueError, match="Catch offers no grading"):
+        bench("catch", "chase", grade=True, **options)
+
+
+def test_watch_films_it(tmp_path, capsys):
+    ffmpeg = pytest.importorskip("imageio_ffmpeg")
+    assert main(["watch", "catch", "--agent", "chase", "--out", str(tmp_path / "catch.mp4")]) == 0
+    assert "after 15 steps, return 3" in capsys.readouterr().out
+    about, *frames = ffmpeg.read_frames(str(tmp_path / "catch.mp4"))
+    assert about["size"] == (80, 80) and len(set(frames)) > 10
+
+
+def test_every_late_part_of_every_game_loads(env_id):
+    assert game_spec("Catch-v0") is Catch.spec
+    fields = vars(game_spec(env_id)).values()
+    parts = [part for field in fields for part in (field.values() if isinstance(field, dict) else [field])]
+    assert len([part.load() for part in parts if isinstance(part, Late)]) > 5
