@@ -12,6 +12,7 @@ import pytest
 from support import ROOT, run_python
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+NEEDS = {"sb3": "sb3_contrib", "baselines": "sb3_contrib", "arcade_envs.jax": "gymnax", "minari": "minari"}
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -38,8 +39,9 @@ def script_of(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if script_of(page)], ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
     script = script_of(page)
-    if "sb3" in script and not find_spec("sb3_contrib"):
-        pytest.skip("needs the extra train")
+    for word, library in NEEDS.items():
+        if word in script and not find_spec(library):
+            pytest.skip(f"needs {library}")
     (tmp_path / "examples.py").write_text(script, encoding="utf-8")
     run_python("examples.py", cwd=tmp_path)
 

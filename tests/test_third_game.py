@@ -13,6 +13,8 @@ from arcade_envs.cli import main
 from arcade_envs.game import Late
 from arcade_envs.registry import game_spec
 
+NEED_EXTRAS = ("recipes", "jax")
+
 
 @pytest.fixture(autouse=True)
 def registered():
@@ -63,6 +65,6 @@ def test_watch_films_it(tmp_path, capsys):
 
 def test_every_late_part_of_every_game_loads(env_id):
     assert game_spec("Catch-v0") is Catch.spec
-    fields = vars(game_spec(env_id)).values()
+    fields = [field for name, field in vars(game_spec(env_id)).items() if name not in NEED_EXTRAS]
     parts = [part for field in fields for part in (field.values() if isinstance(field, dict) else [field])]
     assert len([part.load() for part in parts if isinstance(part, Late)]) > 5

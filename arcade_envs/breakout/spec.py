@@ -14,4 +14,10 @@ SPEC = GameSpec(
     viewer=Late("arcade_envs.breakout.ui.viewer"),
     controls=Late("arcade_envs.breakout.ui.play"),
     players={name: Late(f"arcade_envs.breakout.players:{name}") for name in ("aim", "follow", "planner")},
+    recipes={
+        "ppo": Late("arcade_envs.baselines.breakout_state:StatePPO"),
+        "ppo-pixels": Late("arcade_envs.baselines.breakout_pixels:PixelPPO"),
+        "ppo-features": Late("arcade_envs.baselines.breakout_features:FeaturePPO"),
+    },
+    jax=Late("arcade_envs.jax.breakout:Breakout"),
 )

@@ -10,8 +10,11 @@ import arcade_envs
 COMMANDS = {
     "play": "play a game yourself",
     "watch": "watch an agent play, in a window or in a GIF or MP4",
+    "train": "train a baseline, and evaluate it",
     "bench": "measure agents and solvers on the same games",
     "solve": "show the mine probabilities and the best move of a position",
+    "replay": "show a recorded game",
+    "review": "grade each move of a recorded Minesweeper game",
 }
 
 

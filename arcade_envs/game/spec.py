@@ -60,6 +60,10 @@ class GameSpec:
     """Unless one of them is called `random`, that name draws from all actions."""
     masks: Late[Callable[[Any, np.ndarray], np.ndarray]] | None = None
     """From a game and some observations of its type to their action masks."""
+    recipes: Mapping[str, Late[Any]] = field(default_factory=dict)
+    """What `arcade-envs train` offers. Unless one of them is called `ppo`, that name is plain PPO."""
+    jax: Late[Callable[[Any], Any]] | None = None
+    """From a batch of one to a gymnax environment with the same arguments."""
     offers: frozenset[str] = frozenset()
     """Tools that suit only some games: "boards", "grading", "solvers" and "text"."""
 

@@ -20,5 +20,10 @@ SPEC = GameSpec(
         "solver": Late("arcade_envs.minesweeper.players:solver"),
     },
     masks=Late("arcade_envs.minesweeper.game:Minesweeper.masks_of"),
+    recipes={
+        "ppo": Late("arcade_envs.baselines.minesweeper_ppo:BoardPPO"),
+        "cnn": Late("arcade_envs.baselines.minesweeper_cnn:TaughtCNN"),
+    },
+    jax=Late("arcade_envs.jax.minesweeper:Minesweeper"),
     offers=frozenset({"boards", "grading", "solvers", "text"}),
 )
