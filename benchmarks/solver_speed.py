@@ -14,13 +14,13 @@ import numpy as np
 from arcade_envs.agent import Setup
 from arcade_envs.minesweeper import players
 from arcade_envs.minesweeper.codes import HIDDEN
-from arcade_envs.minesweeper.solver import mine_probabilities
+from arcade_envs.minesweeper.solver import mine_probabilities, sample_boards
 from arcade_envs.minesweeper.solver.no_guess import find_board
 from arcade_envs.random import derive_seed
 from benchmarks.solver_wins import ENV_ID, SEED, play
 
 GAMES, PACE_GAMES, NO_GUESS_BOARDS = 50, 3000, 1000
-MINES = 99
+MINES, SAMPLES = 99, 1000
 TOOLLIB_HIDDEN = 10
 
 
@@ -52,10 +52,19 @@ def main() -> None:
     difference = np.abs(np.array(ours) - np.array(theirs))[grids == HIDDEN].max()
     print(f"{len(grids):,} positions of {GAMES} expert games, largest difference {difference:.1e}")
     for name, seconds in ("mine_probabilities", our_time), ("ms_toollib", their_time):
-        print(f"{name}: {seconds / len(grids) * 1e6:,.1f} µs a position")
+        print(f"{name}: {seconds / len(grids) * 1e6:,.1f} µs per position")
+
+    mid_game = grids[np.abs((grids == HIDDEN).mean(axis=(1, 2)) - 0.6) < 0.2][::5]
+    sample_boards(grids[0], MINES, 1)
+    counting = timed(lambda grid: mine_probabilities(grid, MINES), mid_game)[1]
+    drawing = timed(lambda grid: len(sample_boards(grid, MINES, SAMPLES, seed)), mid_game)[1] / SAMPLES
+    print(
+        f"sample_boards, {SAMPLES:,} at a time on {len(mid_game)} mid-game positions: "
+        f"{drawing / len(mid_game) * 1e6:.2f} µs per board, {drawing / counting:.2f} of a mine_probabilities"
+    )
 
     _, seconds = timed(lambda games: play(players.solver, {}, seed, games), [PACE_GAMES])
-    print(f"solver: {PACE_GAMES / seconds:.0f} expert games a CPU second, with the environment")
+    print(f"solver: {PACE_GAMES / seconds:.0f} expert games per CPU second, with the environment")
 
     find_board(16, 30, MINES, 3, 3, "zero", 0)
     _, seconds = timed(lambda key: find_board(16, 30, MINES, 3, 3, "zero", key), range(NO_GUESS_BOARDS))

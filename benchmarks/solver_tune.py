@@ -22,9 +22,9 @@ from arcade_envs.minesweeper.solver.guessing import CANDIDATE_MARGIN, CANDIDATES
 from arcade_envs.minesweeper.solver.look_ahead import OF_AN_OUTLOOK, OF_THE_CELL, STAGES
 from arcade_envs.minesweeper.solver.moves import opening
 from arcade_envs.minesweeper.solver.position import list_clues, load, sum_everywhere
+from arcade_envs.minesweeper.solver.sampling import draw_regions, is_interior, new_stream
 from arcade_envs.minesweeper.solver.weights import DEEP, SHALLOW, is_dead, log_safety
 from arcade_envs.minesweeper.solver.workspace import workspace
-from benchmarks.solver_sampling import draw_board
 
 BOARDS = [(16, 30, 99, "safe"), (16, 30, 99, "zero"), (16, 16, 40, "safe"), (8, 8, 10, "safe")]
 GAMES_A_PART = 2000
@@ -37,7 +37,8 @@ class Game:
 
     def __init__(self, rows: int, cols: int, mines: int, first_click: str, rng: np.random.Generator) -> None:
         self.position, self.ledger = workspace(rows, cols)
-        self.rng, self.values, self.comparisons = rng, dict[bytes, float](), list[np.ndarray]()
+        self.stream = new_stream(int(rng.integers(2**63)))
+        self.values, self.comparisons = dict[bytes, float](), list[np.ndarray]()
         row, col = divmod(opening(rows, cols, first_click), cols)
         reach, allowed = int(first_click == "zero"), np.pad(np.ones((rows, cols), bool), 1)
         allowed[row + 1 - reach : row + 2 + reach, col + 1 - reach : col + 2 + reach] = False
@@ -54,7 +55,10 @@ class Game:
         if board[cell]:
             list_clues(position)
             count(position, ledger)
-            board = draw_board(position, ledger, self.order, self.rng)
+            board = position.mine.copy()
+            left = position.tally["mines"] - draw_regions(ledger, self.stream, board)
+            # The same order every time, so that the boards of lines that are compared stay alike.
+            board[self.order[is_interior(position, ledger)[self.order]][:left]] = 1
         numbers = np.zeros_like(board)
         sum_everywhere(board, position.stride, numbers)
         open_safe_cells(position, ledger, numbers, 2**62)

@@ -7,7 +7,7 @@ import numpy as np
 from arcade_envs.agent import Setup
 from arcade_envs.minesweeper.codes import FLAG, MARK, QUESTION
 from arcade_envs.minesweeper.solver.guessing import best_guess, safest_guess
-from arcade_envs.minesweeper.solver.inputs import checked_grids
+from arcade_envs.minesweeper.solver.inputs import checked_grids, checked_totals
 from arcade_envs.minesweeper.solver.moves import Guess, choose_moves, opening
 
 __all__ = ["safest", "solver"]
@@ -27,7 +27,7 @@ class Player:
         rows, cols = arguments["rows"], arguments["cols"]
         if grids.shape[1:] != (rows, cols):
             raise ValueError(f"observations must have the shape (n, {rows}, {cols}), not {grids.shape}")
-        cells = choose_moves(grids, arguments["mines"], self.first_move, self.guess)
+        cells = choose_moves(grids, checked_totals(arguments["mines"], grids), self.first_move, self.guess)
         cells = np.maximum(cells, 0)  # a finished game takes any action
         marked = np.isin(grids[np.arange(len(grids)), cells // cols, cells % cols], (FLAG, QUESTION))
         return cells + marked * MARK * rows * cols  # someone else's mark must come off first

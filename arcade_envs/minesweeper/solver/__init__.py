@@ -2,5 +2,6 @@
 
 from arcade_envs.minesweeper.solver.moves import best_move
 from arcade_envs.minesweeper.solver.probabilities import TooTangledError, mine_probabilities
+from arcade_envs.minesweeper.solver.sampling import sample_boards
 
-__all__ = ["TooTangledError", "best_move", "mine_probabilities"]
+__all__ = ["TooTangledError", "best_move", "mine_probabilities", "sample_boards"]

@@ -47,11 +47,11 @@ def _settle(position: Position, cell: int, chance: float) -> None:
 
 @kernel
 def find_safe_cells(
-    position: Position, ledger: Ledger, grids: np.ndarray, mines: int, cells: np.ndarray
+    position: Position, ledger: Ledger, grids: np.ndarray, totals: np.ndarray, cells: np.ndarray
 ) -> None:
     """Put a safe cell of each grid, or NO_CELL, into `cells`. The position is left at the last grid."""
     for index in range(len(grids)):
-        load(position, grids[index], mines)
+        load(position, grids[index], totals[index])
         cell = NO_CELL
         if deduce(position, ledger) > 0:
             while not position.safe[np.uint64(cell)]:

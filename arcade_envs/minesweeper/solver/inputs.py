@@ -4,12 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs.minesweeper.codes import EXPLODED, MAX_CELLS, MAX_SIDE
+from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN, MAX_CELLS, MAX_SIDE, QUESTION
 
 
 def checked_grids(grid: Any) -> np.ndarray:
     """One grid or a stack, with its own shape, in the one array type that the kernels are compiled for."""
     grids = np.asarray(grid)
+    if _are_planes(grids):
+        raise ValueError(
+            f'grid has the shape {grids.shape} and looks like planes: make the game with obs_type="grid"'
+        )
     if grids.ndim not in (2, 3):
         raise ValueError(f"grid must have the shape (rows, cols) or (n, rows, cols), not {grids.shape}")
     if grids.dtype.kind not in "iu":
@@ -19,6 +23,12 @@ def checked_grids(grid: Any) -> np.ndarray:
     if unsigned.max(initial=0) > EXPLODED:
         raise ValueError(f"grid must hold codes from 0 to {EXPLODED}, not {grids[unsigned > EXPLODED][0]}")
     return grids.astype(np.int8, order="C")
+
+
+def _are_planes(grids: np.ndarray) -> bool:
+    """No true grid has 1 as its highest code, since a 1 needs a hidden or exploded neighbour."""
+    layered = grids.ndim in (3, 4) and grids.shape[-3] in (HIDDEN + 1, QUESTION + 1)
+    return layered and grids.dtype.kind in "biuf" and grids.max(initial=0) == 1
 
 
 def checked_totals(mines: Any, grids: np.ndarray) -> np.ndarray:

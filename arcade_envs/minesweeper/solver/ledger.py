@@ -29,9 +29,9 @@ _REGION = record(first_group="i4", end_group="i4", last_state="i4", table="i4")
 _STATE = record(key="i8", fewest="i4", most="i4", base="i4", next="i4")
 _STEP = record(source="i4", target="i4", mines="i4")
 _TALLY = record(
-    log_layouts="f8",
+    **dict.fromkeys(("log_layouts", "log_rest"), "f8"),
     **dict.fromkeys(("members", "groups", "regions", "states", "steps", "counts", "work"), "i8"),
-    **dict.fromkeys(("fewest", "most", "culprit"), "i8"),
+    **dict.fromkeys(("fewest", "most", "table", "width", "culprit"), "i8"),
     clue_in_slot=("i4", MAX_OPEN_CLUES),
     cells=("i4", 8),
     signatures=("i4", 8),

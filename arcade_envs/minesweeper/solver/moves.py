@@ -1,19 +1,19 @@
 """The move to make in a position: an opening, a certain cell, or else a guess."""
 
-import contextlib
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from arcade_envs._util.checks import one_of
 from arcade_envs.minesweeper.codes import FIRST_CLICKS
-from arcade_envs.minesweeper.solver.certainty import find_safe_cells
+from arcade_envs.minesweeper.solver.certainty import deduce, find_safe_cells
 from arcade_envs.minesweeper.solver.guessing import best_guess
 from arcade_envs.minesweeper.solver.inputs import checked_grids, checked_totals
 from arcade_envs.minesweeper.solver.ledger import Ledger
-from arcade_envs.minesweeper.solver.position import NO_CELL, Position
-from arcade_envs.minesweeper.solver.probabilities import TooTangledError, mine_probabilities
+from arcade_envs.minesweeper.solver.position import NO_CELL, Position, load
+from arcade_envs.minesweeper.solver.probabilities import check_possible
 from arcade_envs.minesweeper.solver.workspace import workspace
 
 Guess = Callable[[Position, Ledger], int]
@@ -21,25 +21,23 @@ Guess = Callable[[Position, Ledger], int]
 NO_MOVE = -1
 
 
-def best_move(grid: ArrayLike, mines: int, first_click: str = "safe") -> tuple[int, int]:
+def best_move(grid: ArrayLike, mines: ArrayLike, first_click: str = "safe") -> Any:
     """The (row, col) to open: a safe cell if there is one, or else the guess that the solver rates best.
 
+    A stack of grids, with one mine total or one for each, gives an int64 array (n, 2).
     `first_click` matters only while no cell is open. Flags count as hidden, so the cell may carry one.
-    Raises ValueError if the position is impossible or won. A position too tangled to count still gets a move.
+    Raises ValueError if a position is impossible or won. A position too tangled to count still gets a move.
     """
     one_of("first_click", first_click, FIRST_CLICKS)
-    grid = checked_grids(grid)
-    if grid.ndim != 2:
-        raise ValueError(f"best_move takes one grid of the shape (rows, cols), not {grid.shape}")
-    mines = int(checked_totals(mines, grid)[0])
-    # A move may need no count, but only a count finds every contradiction.
-    with contextlib.suppress(TooTangledError):
-        mine_probabilities(grid, mines)
-    rows, cols = grid.shape
-    move = choose_moves(grid[None], mines, opening(rows, cols, first_click), best_guess)[0]
-    if move == NO_MOVE:
-        raise ValueError("there is no move to make: every cell without a mine is open")
-    return divmod(int(move), cols)
+    grids = checked_grids(grid)
+    totals = checked_totals(mines, grids)
+    check_possible(grids, totals)  # a move may need no count, but only a count finds every contradiction
+    rows, cols = grids.shape[-2:]
+    moves = choose_moves(grids.reshape(-1, rows, cols), totals, opening(rows, cols, first_click), best_guess)
+    if NO_MOVE in moves:
+        where = f" in grid {np.argmax(moves == NO_MOVE)}" if grids.ndim == 3 else ""
+        raise ValueError(f"there is no move to make{where}: every cell without a mine is open")
+    return np.column_stack(np.divmod(moves, cols)) if grids.ndim == 3 else divmod(int(moves[0]), cols)
 
 
 def opening(rows: int, cols: int, first_click: str) -> int:
@@ -50,27 +48,28 @@ def opening(rows: int, cols: int, first_click: str) -> int:
     return min(inset, (rows - 1) // 2) * cols + min(inset, (cols - 1) // 2)
 
 
-def choose_moves(grids: np.ndarray, mines: int, first_move: int, guess: Guess) -> np.ndarray:
+def choose_moves(grids: np.ndarray, totals: np.ndarray, first_move: int, guess: Guess) -> np.ndarray:
     """For each of a stack of checked grids, `row * cols + col`, or NO_MOVE. Nothing is remembered."""
     number, rows, cols = grids.shape
     position, ledger = workspace(rows, cols)
     cells = np.empty(number, np.int64)
-    find_safe_cells(position, ledger, grids, mines, cells)
+    find_safe_cells(position, ledger, grids, totals, cells)
     row, col = np.divmod(cells, position.stride)
     moves = (row - 1) * cols + col - 1
 
-    guesses: dict[bytes, int] = {}  # the young games of a batch are often in the same position
+    guesses: dict[tuple[bytes, int], int] = {}  # the young games of a batch are often in the same position
     for index in np.flatnonzero(cells == NO_CELL):
-        key = grids[index].tobytes()
+        key = grids[index].tobytes(), totals[index]
         if key not in guesses:
-            guesses[key] = _risky_move(grids[index], mines, first_move, guess)
+            guesses[key] = _risky_move(grids[index], totals[index], first_move, guess)
         moves[index] = guesses[key]
     return moves
 
 
 def _risky_move(grid: np.ndarray, mines: int, first_move: int, guess: Guess) -> int:
     position, ledger = workspace(*grid.shape)
-    find_safe_cells(position, ledger, grid[None], mines, np.empty(1, np.int64))  # settles the certain mines
+    load(position, grid, mines)
+    deduce(position, ledger)  # settles the certain mines
     unknown = np.count_nonzero(position.unknown)
     if unknown == 0:
         return NO_MOVE

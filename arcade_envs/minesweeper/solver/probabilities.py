@@ -25,11 +25,19 @@ def mine_probabilities(grid: ArrayLike, mines: ArrayLike) -> np.ndarray:
     Raises ValueError if no layout fits, and TooTangledError if counting would pass the work limit.
     """
     grids = checked_grids(grid)
-    totals = checked_totals(mines, grids)
+    return _chances(grids, checked_totals(mines, grids), skip_tangles=False)
+
+
+def check_possible(grids: np.ndarray, totals: np.ndarray) -> None:
+    """Raise ValueError for the first of these checked grids that a count proves impossible."""
+    _chances(grids, totals, skip_tangles=True)
+
+
+def _chances(grids: np.ndarray, totals: np.ndarray, skip_tangles: bool) -> np.ndarray:
     stack = grids.reshape(-1, *grids.shape[-2:])
     position, ledger = workspace(*grids.shape[-2:])
     chances = np.empty(stack.shape)
-    index, outcome = _fill(position, ledger, stack, totals, chances)
+    index, outcome = _fill(position, ledger, stack, totals, skip_tangles, chances)
     if outcome == COUNTED:
         return chances.reshape(grids.shape)
 
@@ -54,13 +62,20 @@ def _reason(position: Position, ledger: Ledger, outcome: int, mines: int) -> str
 
 @kernel
 def _fill(
-    position: Position, ledger: Ledger, grids: np.ndarray, totals: np.ndarray, chances: np.ndarray
+    position: Position,
+    ledger: Ledger,
+    grids: np.ndarray,
+    totals: np.ndarray,
+    skip_tangles: bool,
+    chances: np.ndarray,
 ) -> tuple[int, int]:
     """Returns the index of the first grid that could not be counted, and why."""
     for index in range(len(grids)):
         load(position, grids[index], totals[index])
         exhaust_rules(position)
         outcome = count_afresh(position, ledger)
+        if outcome == TOO_TANGLED and skip_tangles:
+            continue
         if outcome != COUNTED:
             return index, outcome
         for row in range(grids.shape[1]):

@@ -64,6 +64,7 @@ def weigh_regions(ledger: Ledger, mines: int) -> int:
     if log_rest == -np.inf:
         return WRONG_TOTAL
     tally.log_layouts = log_fixed + log_scale + log_rest
+    tally.table, tally.width, tally.log_rest = table, width, log_rest  # where sampling starts
 
     for region in regions[::-1]:
         own, span = own_counts(ledger, region)

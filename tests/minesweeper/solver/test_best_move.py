@@ -53,6 +53,31 @@ def test_a_move_does_not_depend_on_earlier_calls():
     assert forwards == [best_move(grid, 60) for grid in grids[::-1]][::-1]
 
 
+def test_a_stack_gets_the_moves_of_its_grids():
+    boards = [random_board(np.random.default_rng(mines), 9, 12, mines) for mines in (15, 25, 35)]
+    positions = [
+        (grid, board.sum()) for board in boards for grid in positions_of_a_game(board, mine_probabilities)
+    ]
+    grids, totals = map(np.array, zip(*positions, strict=True))
+    moves = best_move(grids, totals)
+    assert moves.dtype == np.int64
+    assert moves.tolist() == [list(best_move(*position)) for position in positions]
+    assert best_move(grids[:0], 15).shape == (0, 2)
+
+
+def test_equal_grids_with_different_totals_get_their_own_moves():
+    grid = np.pad([[1]], (0, 8), constant_values=HIDDEN)
+    sparse, dense = best_move([grid, grid], [10, 60])
+    assert max(dense) == 1 < max(sparse)
+
+
+def test_a_tangle_in_a_stack_hides_no_impossible_grid():
+    tangle, mines = lattice(40, (2, 2), density=0.3)
+    tangle[(tangle == 0) | (tangle >= 6)] = HIDDEN
+    with pytest.raises(ValueError, match="grid 1 is impossible"):
+        best_move([tangle, np.zeros_like(tangle)], mines)
+
+
 def test_a_cell_that_only_the_total_proves_safe_is_found():
     assert best_move(parse("H1HHH"), 1) in [(0, 3), (0, 4)]
 
@@ -123,7 +148,9 @@ def test_a_large_board_gets_a_move():
         ((parse("HH"), 2), "no move to make"),
         ((parse("0HHHH3"), 1), "impossible"),
         ((parse("0HHH"), 3), "impossible"),
-        ((parse("H1H")[None], 1), "one grid"),
+        (([parse("H1H"), parse("H10")], 1), "no move to make in grid 1"),
+        (([parse("H1H"), parse("H1H")], [1, 2]), "grid 1 is impossible"),
+        (([parse("H1H"), parse("H1H")], [1, 1, 1]), "one for each grid"),
         ((parse("H1H"), 1.5), "whole number"),
         ((parse("H1H"), 1, "lucky"), "first_click"),
     ],

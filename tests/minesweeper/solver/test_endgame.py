@@ -5,17 +5,18 @@ from solver_oracles import layouts, parse, random_board, small_positions, view, 
 
 from arcade_envs.minesweeper.codes import HIDDEN
 from arcade_envs.minesweeper.solver import best_move, mine_probabilities
-from arcade_envs.minesweeper.solver.certainty import find_safe_cells
+from arcade_envs.minesweeper.solver.certainty import deduce
 from arcade_envs.minesweeper.solver.counting import count
 from arcade_envs.minesweeper.solver.endgame import endgame_move
 from arcade_envs.minesweeper.solver.game_tree import this_threads_tree
-from arcade_envs.minesweeper.solver.position import NO_CELL, list_clues
+from arcade_envs.minesweeper.solver.position import NO_CELL, list_clues, load
 from arcade_envs.minesweeper.solver.workspace import workspace
 
 
 def search(grid, mines, max_layouts=1000, work=10**7):
     position, ledger = workspace(*grid.shape)
-    find_safe_cells(position, ledger, grid[None], mines, np.zeros(1, np.int64))
+    load(position, grid, mines)
+    deduce(position, ledger)
     list_clues(position)
     count(position, ledger)
     return endgame_move(position, ledger, this_threads_tree(), max_layouts, work)
@@ -36,12 +37,15 @@ def stuck_positions(rows, cols, mines, max_hidden, wanted):
 
 @pytest.mark.parametrize(("rows", "cols", "mines"), [(3, 3, 3), (3, 4, 3), (5, 2, 4), (4, 4, 4), (6, 3, 5)])
 def test_the_search_equals_the_whole_game_tree(rows, cols, mines):
+    searched_whole = 0
     for grid in stuck_positions(rows, cols, mines, max_hidden=11, wanted=20):
         wins = wins_by_move(grid, mines)
         assert wins[best_move(grid, mines)] == max(wins.values())
         _, chance, whole = search(grid, mines)
         if whole:
             assert chance == max(wins.values()) / len(layouts(grid, mines))
+            searched_whole += 1
+    assert searched_whole >= 10
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=300)

@@ -1,6 +1,7 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
 
+import gymnasium as gym
 import ms_toollib
 import numpy as np
 import pytest
@@ -210,3 +211,13 @@ def test_an_impossible_grid_in_a_stack_is_named():
 def test_bad_input_is_refused(grid, mines, message):
     with pytest.raises(ValueError, match=message):
         mine_probabilities(grid, mines)
+
+
+@pytest.mark.parametrize("moves", ["reveal", "all"])
+def test_planes_are_told_apart_from_a_stack_of_grids(moves):
+    envs = gym.make_vec("ArcadeEnvs/Minesweeper-v0", 2, moves=moves, backend="numpy")
+    planes = envs.reset(seed=0)[0]
+    for given_planes in (planes, planes[0], planes[0].astype(np.float32)):
+        with pytest.raises(ValueError, match='obs_type="grid"'):
+            mine_probabilities(given_planes, 10)
+    assert not mine_probabilities(np.zeros_like(planes[0]), 0).any()
