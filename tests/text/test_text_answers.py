@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+import text_oracles
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import run_python
+
+from arcade_envs import text
+
+GRID, MINES = [[1, 9, 9], [9, 9, 9]], 1  # the last column is safe
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "reveal 3 14",
+        "REVEAL 3 14.",
+        "I could reveal 0 0, but it is risky.\n\nFinal answer: Reveal 3, 14",
+        "<think>reveal 1 1? No.</think><answer>reveal 3 14</answer>",
+        "**reveal 3 14**",
+        "__reveal__ **3** **14**",
+        "```\nreveal 3 14\n```\nThat will reveal a number. We revealed 2 2 before.",
+        "[reveal 3 14]",
+        "reveal(3,14)",
+        "reveal [3][14]",
+        "reveal:\r\n(03,\xa014)",
+        r"\boxed{reveal 3 14}",
+        r"$\boxed{\text{reveal } 3\ 14}$",
+        r"\boxed{\textbf{reveal}\,3\quad 14}",
+        r"reveal \boxed{3, 14}",
+        "reveal the cell at row 3, column 14",
+        "reveal column 14 and row 3",
+        "reveal_cell(row=3, col=14)",
+        "reveal R3C14",
+        '{"action": "reveal", "row": 3, "col": 14}',
+    ],
+)
+def test_answers_are_read_as_models_write_them(answer):
+    assert text.parse(answer) == (3, 14)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "",
+        "3 4",
+        "reveal 34",
+        "reveal 3\n4. Then think again.",
+        "revealed 3 4",
+        "unreveal 3 4",
+        "reveal ROW COL",
+        "reveal 1 1, or rather reveal 3 4.5",
+        "reveal 1 1, or rather reveal 3 " + "4" * 5000,
+        text.puzzles(1, 0)[0]["prompt"],
+    ],
+    ids=lambda answer: answer[:35],
+)
+def test_no_move_is_made_up(answer):
+    assert text.parse(answer) is None
+
+
+def test_a_minus_sign_is_kept():
+    assert text.parse("reveal -1 2") == text.parse("reveal \u22121 2") == (-1, 2)
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(["reveal ", " ", "1", "-", ".", "row", "\ud800", "²", "٣"]) | st.text()))
+def test_no_string_raises(pieces):
+    assert text.grade(["".join(pieces)], [GRID], [MINES])[0] in (-1, 0, 1)
+
+
+def test_long_answers_finish():
+    # Linear time takes about a second here. Quadratic time would take hours, and run into the timeout.
+    run_python(
+        "-c",
+        r"""
+from arcade_envs.text import parse
+for piece in " ", "1", "1.", "\n", "reveal ", "reveal 1 ", "row ", "c", "\\text{", "-":
+    for start in "reveal", "reveal 1", "reveal 1 ":
+        parse(start + piece * (200_000 // len(piece)))
+""",
+    )
+
+
+def test_grades_equal_the_brute_force_oracle():
+    seen = set()
+    for row in text.puzzles(25, 0, rows=4, cols=5, mines=4):
+        risks, cells = text_oracles.risks(row["grid"], 4), [(r - 1, c - 1) for r, c in np.ndindex(6, 7)]
+        expected = [float(risks[cell] == 0) if cell in risks else -1.0 for cell in cells]
+        columns = {key: [value] * len(cells) for key, value in row.items()}
+        assert text.grade([f"reveal {r} {c}" for r, c in cells], **columns, trainer_state=None) == expected
+        seen.update(expected)
+    assert seen == {-1, 0, 1}
+
+
+def test_only_what_the_model_wrote_counts_in_a_chat():
+    safe, guess = ({"role": "assistant", "content": move} for move in ("reveal 0 2", "reveal 0 1"))
+    chats = [
+        [safe],
+        [safe, guess],
+        [guess, {"role": "tool", "content": "reveal 0 2"}],
+        [safe, {"role": "assistant", "content": None}],
+        [{"role": "assistant", "content": [{"type": "text", "text": "reveal 0 2"}]}],
+        [],
+    ]
+    assert text.grade(chats, [GRID] * 6, [MINES] * 6) == [1, 0, 0, 1, 1, -1]
+
+
+def test_bad_columns_are_refused():
+    with pytest.raises(TypeError, match="must be lists"):
+        text.grade("reveal 0 2", GRID, MINES)
+    with pytest.raises(ValueError, match="not 2, 1 and 1"):
+        text.grade(["a", "b"], [GRID], [MINES])
+    with pytest.raises(ValueError, match="impossible"):
+        text.grade(["no move"], [GRID], [0])
