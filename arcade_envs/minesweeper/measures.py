@@ -1,0 +1,25 @@
+"""What players measure about a board."""
+
+import numpy as np
+
+from arcade_envs.minesweeper.rules import count_clues
+from arcade_envs.minesweeper.state import neighbour_table
+
+
+def clues_of(board: np.ndarray) -> np.ndarray:
+    """The number that each safe cell of a bool (rows, cols) board shows, and `state.MINE` at a mine."""
+    return count_clues(neighbour_table(*board.shape), board.reshape(1, -1)).reshape(board.shape)
+
+
+def three_bv(board: np.ndarray) -> int:
+    """The fewest reveals that clear a board: one per opening, and one per number that touches none."""
+    neighbours, zeros = neighbour_table(*board.shape), clues_of(board).ravel() == 0
+    clicks = int((~board.ravel() & ~zeros & ~zeros[neighbours].any(axis=1)).sum())
+    unseen = set(np.flatnonzero(zeros).tolist())
+    while unseen:
+        clicks, edge = clicks + 1, [unseen.pop()]
+        while edge:
+            reached = unseen.intersection(neighbours[edge.pop()].tolist())
+            unseen -= reached
+            edge += reached
+    return clicks
