@@ -1,0 +1,104 @@
+"""One game as data. The games are deterministic, so its start and its actions are enough to play it again."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from arcade_envs.env import GameEnv
+from arcade_envs.game import Game
+from arcade_envs.registry import ENV_IDS, game_spec
+
+Snapshot = dict[str, Any]
+
+_WORTH_COMPILING = 5000  # steps
+
+
+class Step(NamedTuple):
+    observation: np.ndarray
+    reward: float
+    terminated: bool
+    truncated: bool
+    info: dict[str, Any]
+
+
+@dataclass(repr=False, eq=False)
+class Replay:
+    env_id: str
+    arguments: dict[str, Any]
+    start: Snapshot
+    actions: list[int] = field(default_factory=list)
+    times: list[float] | None = None
+    """For each action, the seconds since the first."""
+    edits: dict[int, Snapshot] = field(default_factory=dict)
+    """The state before the action of that index, where a call such as `resample` had changed it."""
+    end: Snapshot = field(default_factory=dict)
+    total_reward: float = 0.0
+    player: str = ""
+
+    @classmethod
+    def starting(cls, env_id: str, game: Game, player: str = "") -> "Replay":
+        """A replay without actions, which starts where a batch of one is now."""
+        start = snapshot_of(game)
+        return cls(env_id, dataclasses.asdict(game.options), start, end=start, player=player)
+
+    @classmethod
+    def from_actions(cls, env_id: str, game: Game, actions: Iterable[int], player: str = "") -> "Replay":
+        """The game that these actions make of a batch of one, which itself stays as it is."""
+        replay = cls.starting(env_id, game, player)
+        replay.actions = [int(action) for action in actions]
+        env = replay.make_env(backend=game.backend)
+        for index in range(len(replay.actions)):
+            replay.total_reward += replay.step(env, index).reward
+        replay.end = env.get_state()
+        return replay
+
+    def make_env(self, **overrides: Any) -> GameEnv:
+        """A bare environment at the start of the game. `overrides` may change its `obs_type`, for example."""
+        if self.env_id not in ENV_IDS.values():  # or gym.make would import whatever module a file names
+            raise ValueError(
+                f"it is a game of {self.env_id!r}, which is none of {', '.join(ENV_IDS.values())}"
+            )
+        quick_start = len(self.actions) < _WORTH_COMPILING and "numpy" in game_spec(self.env_id).backends
+        settings = {**self.arguments, "backend": "numpy" if quick_start else None, "render_mode": None}
+        env = gym.make(self.env_id, **settings | overrides).unwrapped
+        assert isinstance(env, GameEnv)
+        env.set_state(self.start)
+        return env
+
+    def make_light_env(self) -> GameEnv:
+        """`make_env` for those who want no observations, and so should not wait for pictures."""
+        return self.make_env(obs_type=game_spec(self.env_id).obs_types[0])
+
+    def step(self, env: GameEnv, index: int) -> Step:
+        """Play one action, in an environment that has played those before it."""
+        if index in self.edits:
+            env.set_state(self.edits[index])
+        return Step(*env.step(self.actions[index]))
+
+    def play(self, env: GameEnv) -> Iterator[Step]:
+        """Each step, in an environment from `make_env`. Raises ValueError if the game ends differently."""
+        for index in range(len(self.actions)):
+            yield self.step(env, index)
+        reached = env.get_state()
+        env.set_state(self.end)  # which brings a snapshot of any version into today's form
+        for key, recorded in env.get_state().items():
+            if not np.array_equal(reached[key], recorded):
+                raise ValueError(f"its actions do not lead to the recorded result: {key!r} differs")
+
+    def check(self) -> None:
+        total = 0.0
+        for step in self.play(self.make_light_env()):
+            total += step.reward
+        if total != self.total_reward:
+            raise ValueError(f"its actions earn {total:g}, not the recorded {self.total_reward:g}")
+
+    def __repr__(self) -> str:
+        return f"<Replay of {self.env_id}: {len(self.actions):,} actions, return {self.total_reward:g}>"
+
+
+def snapshot_of(game: Game) -> Snapshot:
+    return {key: values[0] for key, values in game.get_state().items()}

@@ -1,0 +1,143 @@
+"""The wrapper that writes each game to a file."""
+
+import datetime
+import logging
+import os
+import secrets
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from arcade_envs._util.files import writable_folder
+from arcade_envs.env import GameEnv
+from arcade_envs.registry import ENV_IDS, game_spec
+from arcade_envs.replay.record import Replay, snapshot_of
+from arcade_envs.replay.storage import SUFFIX, last_game_path, save_replay
+
+_log = logging.getLogger(__name__)
+
+
+class Recorder(gym.Wrapper, gym.utils.RecordConstructorArgs):
+    """Writes one file per game into `folder`, when the game ends or a `reset` or `close` cuts it short.
+
+    `clock` gives the seconds at which an action is taken. With `keep_last`, a game also replaces the one
+    at `last_game_path()`, and `folder` may be None. A file that cannot be written is only logged.
+    """
+
+    def __init__(
+        self,
+        env: gym.Env,
+        folder: str | os.PathLike[str] | None,
+        *,
+        player: str = "",
+        clock: Callable[[], float] = time.monotonic,
+        keep_last: bool = False,
+    ) -> None:
+        if not isinstance(getattr(env, "unwrapped", None), GameEnv):
+            raise TypeError(
+                f"a Recorder wraps one arcade_envs environment, not {type(env).__name__}. For a batch, "
+                'use make_vec(..., vectorization_mode="sync", wrappers=[lambda env: Recorder(env, folder)])'
+            )
+        if folder is not None and not writable_folder(Path(folder)):
+            raise OSError(f"cannot record into {folder}: it is no folder that takes new files")
+        folder = None if folder is None else os.fspath(Path(folder).absolute())
+        gym.utils.RecordConstructorArgs.__init__(self, folder=folder, player=player, keep_last=keep_last)
+        gym.Wrapper.__init__(self, env)
+        self.folder, self.player, self.clock, self.keep_last = folder, player, clock, keep_last
+        self.last: Replay | None = None
+        """The latest game that is over or was cut short."""
+        innermost: gym.Wrapper = self
+        while isinstance(innermost.env, gym.Wrapper):
+            innermost = innermost.env
+        innermost.env = self._tap = _Tap(innermost.env, self)
+
+    def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
+        result = self.env.step(action)
+        if result[3]:  # a wrapper such as TimeLimit may end a game that could go on
+            self._tap.finish()
+        return result
+
+    def keep(self, replay: Replay, over: bool) -> None:
+        self.last, paths = replay, []
+        if self.folder is not None:
+            name = f"{datetime.datetime.now():%Y%m%d-%H%M%S-%f}-{secrets.token_hex(3)}{SUFFIX}"
+            paths.append(Path(self.folder, name))
+        if self.keep_last and (over or replay.total_reward):  # not a game that had barely begun
+            paths.append(last_game_path())
+        for path in paths:
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                save_replay(replay, path)
+            except (OSError, ValueError) as error:
+                _log.warning("This game is not recorded: %s", error)
+
+
+class _Tap(gym.Wrapper):
+    """Sits below all other wrappers, which may change actions, repeat them or reset by themselves."""
+
+    def __init__(self, env: Any, recorder: Recorder) -> None:
+        super().__init__(env)
+        self._recorder, self._game, self._env_id = recorder, env.game, _id_of(env)
+        self._replay: Replay | None = None
+        self._left_as: list[bytes] = []
+        self._began = 0.0
+
+    @property
+    def spec(self) -> EnvSpec | None:  # type: ignore[override]
+        return self.env.spec
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        self.finish()
+        self._left_as = []
+        return self.env.reset(seed=seed, options=options)
+
+    def step(self, action: Any) -> Any:
+        now, replay = self._recorder.clock(), self._replay
+        changed = self._memory() != self._left_as
+        if changed and replay is None:
+            replay, self._began = Replay.starting(self._env_id, self._game, self._recorder.player), now
+            replay.times = []
+        elif changed and replay is not None:
+            replay.edits[len(replay.actions)] = snapshot_of(self._game)
+        _, reward, terminated, truncated, _ = result = self.env.step(action)
+        self._replay, self._left_as = replay, self._memory()
+        if replay is not None and replay.times is not None:
+            replay.actions.append(int(action))
+            replay.times.append(max([now - self._began, *replay.times[-1:]]))
+            replay.total_reward += float(reward)
+            if terminated or truncated:
+                self.finish(over=True)
+        return result
+
+    def close(self) -> None:
+        self.finish()
+        super().close()
+
+    def finish(self, over: bool = False) -> None:
+        replay, self._replay = self._replay, None
+        if replay is None:
+            return
+        replay.edits.pop(len(replay.actions), None)  # made for an action that was refused
+        ended = self._game.select(np.zeros(1, int))  # as the last step left it, whatever was set since
+        for name, data in zip(ended.slot_arrays, self._left_as, strict=True):
+            array = getattr(ended.arrays, name)
+            array[...] = np.frombuffer(data, array.dtype).reshape(array.shape)
+        replay.end = snapshot_of(ended)
+        self._recorder.keep(replay, over)
+
+    def _memory(self) -> list[bytes]:
+        return [getattr(self._game.arrays, name).tobytes() for name in self._game.slot_arrays]
+
+
+def _id_of(env: GameEnv) -> str:
+    if env.spec is not None and env.spec.id in ENV_IDS.values():
+        return env.spec.id
+    for env_id in ENV_IDS.values():  # any id of the game will do, since a replay holds all arguments
+        if game_spec(env_id) is env.game.spec:
+            return env_id
+    raise ValueError(f"{type(env).__name__} has no id: add one with arcade_envs.registry.register")
