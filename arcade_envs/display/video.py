@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from arcade_envs._util.extras import needs_extra
+from arcade_envs._util.files import check_writable
 
-_FASTEST_GIF = 50  # frames a second; browsers slow down anything faster
+_FASTEST_GIF = 50  # frames per second; browsers slow down anything faster
 _H264 = ["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-c:v", "libx264", "-crf", "18", "-preset", "veryfast"]
 _PLAYS_ANYWHERE = ["-pix_fmt", "yuv420p", "-movflags", "+faststart"]
 _LOSSLESS = ["-c:v", "qtrle"]  # stores only what changed since the last frame
@@ -24,10 +25,7 @@ class VideoFile:
         self.path, self._suffix = path, path.suffix.lower()
         if self._suffix not in (".gif", ".mp4"):
             raise ValueError(f"the name of a video must end in .gif or .mp4, not {path.name!r}")
-        if path.is_dir():
-            raise IsADirectoryError(f"cannot write {path}: it is a folder")
-        if not path.parent.is_dir():
-            raise FileNotFoundError(f"cannot write {path}: there is no folder {path.parent}")
+        check_writable(path)
         with needs_extra("video", "writing a video"):
             import imageio_ffmpeg  # type: ignore[import-untyped]
         self._program = imageio_ffmpeg.get_ffmpeg_exe()
