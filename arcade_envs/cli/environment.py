@@ -11,9 +11,10 @@ from arcade_envs.registry import ENV_IDS, find_id
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
-def add_environment_arguments(parser: argparse.ArgumentParser) -> None:
+def add_environment_arguments(parser: argparse.ArgumentParser, optional: bool = False) -> None:
     """Add `env`, parsed to an id, and `settings`, a list of pairs for `dict`."""
-    parser.add_argument("env", type=_env_id, metavar="ENV", help=f"an id, or one of {', '.join(ENV_IDS)}")
+    meaning = f"an id, or one of {', '.join(ENV_IDS)}"
+    parser.add_argument("env", type=_env_id, nargs="?" if optional else None, metavar="ENV", help=meaning)
     parser.add_argument(
         "--set",
         dest="settings",

@@ -1,33 +1,46 @@
-"""`arcade-envs play`: a person plays. Each game brings its own flags and controls."""
+"""`arcade-envs play`: a person plays. Each game brings its own flags, controls and page of the menu."""
 
 import argparse
 from typing import Any
 
 from arcade_envs._util import checks
 from arcade_envs.cli.environment import add_environment_arguments
+from arcade_envs.display.arcade import Arcade
 from arcade_envs.display.window import require_screen
 from arcade_envs.registry import ENV_IDS, game_spec
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_environment_arguments(parser)
+    parser.epilog = "Without ENV, a menu opens."
+    add_environment_arguments(parser, optional=True)
     parser.add_argument("--seed", type=int, metavar="S", help="play the same games every time")
     for name, flag in _flags_of_all_games().items():
         parser.add_argument(f"--{name}", **flag)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if (controls := game_spec(arguments.env).controls) is None:
-        raise ValueError(f"{arguments.env} has no controls for a person")
-    play = controls.load()
+    env_id, settings = arguments.env, dict(arguments.settings)
     flags = {name: value for name in _flags_of_all_games() if (value := vars(arguments)[name]) is not None}
-    if foreign := [name for name in flags if name not in play.FLAGS]:
-        raise ValueError(f"--{foreign[0]} does not apply to {arguments.env}")
+    if env_id is None and (flags or settings):
+        raise ValueError(f"--{next(iter(flags), 'set')} needs a game: one of {', '.join(ENV_IDS)}")
+    controls = None if env_id is None else _controls(env_id, flags)
     seed = None if arguments.seed is None else checks.seed(arguments.seed)
     require_screen(
-        f"Without one, `arcade-envs watch {arguments.env} --out game.gif` records an agent's game."
+        f"Without one, `arcade-envs watch {env_id or 'breakout'} --out game.gif` records an agent's game."
     )
-    play.start(arguments.env, dict(arguments.settings), seed, **flags).run()
+    arcade = Arcade(seed)
+    if controls is not None:
+        arcade.play(controls.start(env_id, settings, seed, **flags))
+    arcade.run()
+
+
+def _controls(env_id: str, flags: dict[str, Any]) -> Any:
+    if (late := game_spec(env_id).controls) is None:
+        raise ValueError(f"{env_id} has no controls for a person")
+    controls = late.load()
+    if foreign := [name for name in flags if name not in controls.FLAGS]:
+        raise ValueError(f"--{foreign[0]} does not apply to {env_id}")
+    return controls
 
 
 def _flags_of_all_games() -> dict[str, dict[str, Any]]:

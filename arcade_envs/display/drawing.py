@@ -66,11 +66,17 @@ class Pen:
 
 
 @functools.lru_cache(maxsize=512)
-def text(words: str, size: int, colour: Colour) -> pygame.Surface:
-    """Words in Pygame's own font, cropped to their ink."""
+def line_of_text(words: str, size: int, colour: Colour) -> pygame.Surface:
+    """Words in Pygame's own font, at the full height of a line."""
     # The picture is cached but not the font, which dies when anyone calls pygame.quit().
     pygame.font.init()
-    rendered = pygame.font.Font(None, size).render(words, True, colour)
+    return pygame.font.Font(None, size).render(words, True, colour)
+
+
+@functools.lru_cache(maxsize=512)
+def text(words: str, size: int, colour: Colour) -> pygame.Surface:
+    """Words cropped to their ink."""
+    rendered = line_of_text(words, size, colour)
     return rendered.subsurface(rendered.get_bounding_rect())
 
 
@@ -87,5 +93,5 @@ def as_surface(pixels: np.ndarray) -> pygame.Surface:
 
 def to_array(surface: pygame.Surface) -> np.ndarray:
     pixels = np.empty((surface.get_height(), surface.get_width(), 3), np.uint8)
-    as_surface(pixels).blit(surface)
+    as_surface(pixels).blit(surface, (0, 0))
     return pixels

@@ -23,7 +23,7 @@ class Display:
         self.window: Window | None = None
 
     def render(self) -> tuple[Any, ...]:
-        """One frame, text or `None` a slot."""
+        """One frame, text or `None` per slot."""
         if self.mode == "rgb_array":
             return self._frames()
         if self.mode == "ansi" and self.game.spec.ansi:

@@ -9,14 +9,15 @@ from collections.abc import Sequence
 import pygame
 
 from arcade_envs.display.drawing import new_surface
+from arcade_envs.display.widgets import BACKGROUND, icon
+
+Size = tuple[int, int]
 
 _INVISIBLE_DRIVERS = ("dummy", "offscreen", "evdev")
 _DESKTOP_MARGINS = (16, 96)  # for the window's frame and a task bar
 _LONGEST_NAP = 0.02
 _MOSAIC_GAP = 4
-_SDL_WINDOW_EVENT = (
-    0x200  # the desktop's events wait under this type, where asking for WINDOWCLOSE misses them
-)
+_SDL_WINDOW_EVENT = 0x200  # the desktop's events wait under this type, and WINDOWCLOSE misses them
 
 _open_windows: "weakref.WeakSet[Window]" = weakref.WeakSet()
 
@@ -38,14 +39,14 @@ def require_screen(way_out: str) -> None:
         )
 
 
-def room_on_screen() -> tuple[int, int]:
+def room_on_screen() -> Size:
     """The size of the largest window that fits."""
     _start_video()
     width, height = pygame.display.get_desktop_sizes()[0]
     return width - _DESKTOP_MARGINS[0], height - _DESKTOP_MARGINS[1]
 
 
-def asks_to_quit(event: pygame.Event) -> bool:
+def asks_to_quit(event: pygame.event.Event) -> bool:
     is_quit_key = event.type == pygame.KEYDOWN and event.key in (pygame.K_ESCAPE, pygame.K_q)
     return is_quit_key or event.type in (pygame.QUIT, pygame.WINDOWCLOSE)
 
@@ -65,27 +66,61 @@ def mosaic(frames: Sequence[pygame.Surface]) -> pygame.Surface:
 
 
 class Window:
-    """Opens at the first frame, which is shrunk if the screen is too small for it.
+    """Opens at the first frame, in that frame's size unless it is given one, and no larger than the screen.
 
-    It leaves keys and clicks in Pygame's event queue, for whichever loop wants them.
+    A person can resize it, and frames are scaled to fit. It leaves keys and clicks in Pygame's event
+    queue, for whichever loop wants them.
     """
 
-    def __init__(self, title: str) -> None:
-        self.title = title
+    def __init__(self, title: str, size: Size | None = None) -> None:
+        self.title, self._size = title, size
         self.closed = False
         self._window: pygame.Window | None = None
         self._due = -math.inf
+        self._corner, self._zoom = (0, 0), 1.0  # of the last frame
+
+    @property
+    def size(self) -> Size:
+        return self._window.size if self._window else _fitted(self._size or (1, 1), room_on_screen(), 1)
+
+    def reshape(self, title: str, size: Size) -> None:
+        """Take on another title and size, around the same centre."""
+        self.title, self._size = title, size
+        if (window := self._window) is None:
+            return
+        old = pygame.Rect(window.position, window.size)
+        new = pygame.Rect((0, 0), _fitted(size, room_on_screen(), 1))
+        new.center = old.center
+        desktop = pygame.Rect((_DESKTOP_MARGINS[0] // 2, _DESKTOP_MARGINS[1] // 2), room_on_screen())
+        window.title, window.size = title, new.size
+        window.position = (new.clamp(desktop) if desktop.collidepoint(old.center) else new).topleft
+
+    def confine_mouse(self, confined: bool) -> None:
+        if self._window is not None and self._window.grab_mouse != confined:
+            self._window.grab_mouse = confined
+
+    def events(self) -> list[pygame.event.Event]:
+        """Empty the queue. The positions of the mouse are in the pixels of the last frame."""
+        events = pygame.event.get()
+        for event in events:
+            if hasattr(event, "pos"):
+                x, y = (pygame.Vector2(event.pos) - self._corner) / self._zoom
+                event.pos = math.floor(x), math.floor(y)
+        return events
 
     def show(self, frame: pygame.Surface, fps: float) -> None:
         """Wait for the frame's turn, and show it. A closed window does neither."""
         self.wait(fps)
         if self.closed:
             return
-        window = self._window or self._open(frame.get_size())
+        window = self._window or self._open(self._size or frame.get_size())
         screen = window.get_surface()
-        if screen.get_size() != frame.get_size():
-            frame = pygame.transform.smoothscale(frame, screen.get_size())
-        screen.blit(frame, (0, 0))
+        size = _fitted(frame.get_size(), screen.get_size())
+        self._zoom = size[0] / frame.get_width()
+        self._corner = (screen.get_width() - size[0]) // 2, (screen.get_height() - size[1]) // 2
+        if size != screen.get_size():
+            screen.fill(BACKGROUND)
+        screen.blit(frame if self._zoom == 1 else pygame.transform.smoothscale(frame, size), self._corner)
         window.flip()
 
     def wait(self, fps: float) -> None:
@@ -103,11 +138,11 @@ class Window:
         self._window, self.closed = None, True
         _open_windows.discard(self)
 
-    def _open(self, size: tuple[int, int]) -> pygame.Window:
-        shrink = min(1, *(room / length for room, length in zip(room_on_screen(), size, strict=True)))
-        fitted = [max(1, round(length * shrink)) for length in size]
-        self._window = pygame.Window(self.title, fitted, hidden=True)
+    def _open(self, size: Size) -> "pygame.Window":
+        size = _fitted(size, room_on_screen(), 1)
+        self._window = pygame.Window(self.title, size, hidden=True, resizable=True)
         self._window.get_surface()  # SDL may build the window anew for this, which would flicker
+        self._window.set_icon(icon(128))
         self._window.show()
         _open_windows.add(self)
         pygame.register_quit(_close_all)
@@ -131,7 +166,18 @@ class Window:
             pygame.event.post(event)
 
 
+def _fitted(size: Size, room: Size, most_zoom: float = math.inf) -> Size:
+    zoom = min(most_zoom, room[0] / size[0], room[1] / size[1])
+    return max(1, round(size[0] * zoom)), max(1, round(size[1] * zoom))
+
+
 def _start_video() -> None:
+    if not hasattr(pygame, "Window"):
+        raise OSError(
+            f"a window needs pygame-ce, but `import pygame` gives plain pygame {pygame.version.ver}. "
+            "The two overwrite each other's files. "
+            "Run `pip uninstall -y pygame pygame-ce`, then `pip install pygame-ce`"
+        )
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or SDL swallows the signal of `kill`
     if not pygame.display.get_init():
         _close_all()

@@ -2,7 +2,7 @@ import platformdirs
 import pygame
 import pytest
 
-from arcade_envs.display import window
+from arcade_envs.display import stopwatch, window
 
 
 class FakeTime:
@@ -31,7 +31,7 @@ def no_screen(monkeypatch):
 def clock(monkeypatch):
     fake = FakeTime()
     monkeypatch.setattr(window, "time", fake)
-    monkeypatch.setattr("arcade_envs.minesweeper.ui.play.time", fake)
+    monkeypatch.setattr(stopwatch, "time", fake)
     return fake
 
 

@@ -23,7 +23,7 @@ def test_both_games_read_the_version_1_file(best_file, encoding):
     bricks = breakout.start("ArcadeEnvs/Breakout-v0", {}, None)
     mines = minesweeper.start("ArcadeEnvs/Minesweeper-v0", {}, None)
     assert bricks.viewer.best == 4210
-    assert mines.status() == "Best time 31.42 s"
+    assert mines.status()[0] == "Best time 31.42 s"
 
 
 def test_the_version_1_file_is_what_gets_written(best_file):

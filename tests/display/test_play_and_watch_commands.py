@@ -43,12 +43,13 @@ def read_video():
     [
         ("play breakout --rows 5", "--rows does not apply"),
         ("play minesweeper --rows 3 --cols 3", "from 0 to 8, not 10"),
-        ("play minesweeper --rows 500", "does not fit on this screen"),
+        ("play --rows 5", "--rows needs a game"),
+        ("play --set lives=1", "--set needs a game"),
         ("play minesweeper --board missing.txt", "missing.txt"),
         ("play minesweeper --board missing.txt --mines 3", "leave out mines"),
         ("play minesweeper --seed -1", "seed"),
         ("watch breakout --out game.avi", ".gif or .mp4"),
-        ("watch breakout --out nowhere/game.gif", "no folder nowhere"),
+        ("watch breakout --out nowhere/game.gif", "cannot write nowhere"),
         ("watch breakout --speed 0", "--speed"),
         ("watch breakout --seconds nan", "--seconds"),
         ("watch breakout --episodes 0", "--episodes"),
@@ -68,13 +69,20 @@ def test_without_a_display_the_way_out_is_named(command, monkeypatch, capsys):
     assert "--out game.gif" in message
 
 
+@pytest.mark.parametrize("command", ["play", "watch"])
+def test_with_plain_pygame_the_repair_is_named(command, monkeypatch, capsys):
+    monkeypatch.delattr(pygame, "Window")  # .ci/try-install tries the real package
+    assert main([command, "breakout"]) == 2
+    assert "pip uninstall -y pygame pygame-ce" in capsys.readouterr().err
+
+
 def test_a_missing_extra_is_named(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "imageio_ffmpeg", None)
     assert main(["watch", "breakout", "--out", "game.gif"]) == 2
     assert ".[video]" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("command", ["play expert", "play breakout", "watch minesweeper"])
+@pytest.mark.parametrize("command", ["play", "play beginner", "play breakout", "watch minesweeper"])
 def test_closing_the_window_ends_the_command(command):
     pygame.event.post(pygame.Event(pygame.QUIT))
     assert main(command.split()) == 0

@@ -39,9 +39,10 @@ def shows(picture, colour):
 
 
 def test_only_the_player_serves_and_a_tick_is_a_sixtieth_of_a_second(game, clock):
+    after(game, 1)
     began = clock.now
     state = after(game, 90)
-    assert (state["served"], state["frames"]) == (False, 90)
+    assert (state["served"], state["frames"]) == (False, 91)
     assert clock.now - began == pytest.approx(1.5)
     tap(pygame.K_SPACE)
     assert after(game, 1)["ball_vy"] < 0
@@ -60,6 +61,58 @@ def test_the_latest_held_key_moves_the_paddle(game, left, right):
     assert after(game, 3)["paddle_x"] == 240 - 21
 
 
+def point_at(x, y=300):
+    pygame.event.post(pygame.Event(pygame.MOUSEMOTION, pos=(x, y)))
+
+
+def click(position, button=pygame.BUTTON_LEFT):
+    for kind in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
+        pygame.event.post(pygame.Event(kind, pos=position, button=button))
+
+
+def test_the_paddle_follows_the_mouse_at_its_own_speed_until_a_key_takes_over(game):
+    point_at(100)
+    assert after(game, 5)["paddle_x"] == 240 - 35
+    assert [after(game, ticks)["paddle_x"] for ticks in (20, 1, 1)] == [100] * 3
+    tap(pygame.K_RIGHT)
+    assert after(game, 5)["paddle_x"] == 107
+    game.follows_mouse = False
+    point_at(400)
+    assert after(game, 5)["paddle_x"] == 107
+
+
+def test_the_mouse_aims_at_the_same_place_in_a_resized_window(game, on_screen):
+    after(game, 1)
+    game.window._window.size = (640, 290)  # half the size, between bars 200 wide
+    after(game, 1)
+    point_at(200 + 50)
+    assert after(game, 25)["paddle_x"] == 100
+    assert on_screen(game.env)[276, 250].tolist() == [56, 138, 221]
+
+
+def test_the_mouse_serves_pauses_and_resumes(game):
+    click((240, 300))
+    assert after(game, 1)["served"]
+    click((240, 300), pygame.BUTTON_RIGHT)
+    assert after(game, 3)["frames"] == 1
+    click(game.buttons.rects["Resume"].center)
+    assert after(game, 1)["frames"] == 2
+
+
+@pytest.mark.parametrize("key", [pygame.K_p, pygame.K_m, pygame.K_r, pygame.K_LEFT])
+def test_the_mouse_stays_in_the_window_only_while_it_steers_a_rally(game, key):
+    def confined():
+        after(game, 2)
+        return game.window._window.grab_mouse
+
+    point_at(100)
+    assert not confined()
+    click((100, 300))
+    assert confined()
+    tap(key)
+    assert not confined()
+
+
 def test_a_pause_stops_the_game(game, on_screen):
     tap(pygame.K_SPACE)
     flying = after(game, 3)
@@ -75,8 +128,8 @@ def test_a_pause_stops_the_game(game, on_screen):
 def test_leaving_the_window_pauses_a_rally(game):
     tap(pygame.K_SPACE)
     after(game, 2)
-    game.display.window._window.hide()
-    game.env.render()  # the window looks at the event first, and must pass it on
+    game.window._window.hide()
+    game.window.wait(60)  # the window looks at the event first, and must pass it on
     assert after(game, 3)["frames"] == 2
 
 
@@ -104,6 +157,7 @@ def test_sparks_fall_from_a_struck_brick_and_fade(game, on_screen):
     def below_the_bricks():
         return on_screen(game.env)[215:300, :200]
 
+    after(game, 1)
     empty = below_the_bricks()
     edit(game, served=True, ball_x=100.0, ball_y=223.0, ball_vy=-4.0)
     assert after(game, 1)["score"] == 20

@@ -126,7 +126,8 @@ def test_a_batch_too_large_to_draw_is_refused():
 
 def test_only_certain_cells_of_a_heat_map_show_0_or_100():
     picture = draw_position([[1, 9, 9, 9, 9, 11]], 2, [[0, 0, 0.001, 0.999, 1, 0.5]], None)
-    for col, tile in enumerate([1, *(tiles.HEAT + percent for percent in (0, 1, 99, 100, 50))]):
+    bright, muted = tiles.HEAT, tiles.INTERIOR_HEAT
+    for col, tile in enumerate([1, bright + 0, muted + 1, muted + 99, bright + 100, muted + 50]):
         x, y, size, _ = Layout(1, 6).rect_of(0, col)
         assert np.array_equal(picture[y : y + size, x : x + size], art.tile_picture(tile, size))
 

@@ -5,4 +5,4 @@ import pygame
 from arcade_envs.breakout.constants import LEFT, RIGHT
 
 DIRECTIONS = {pygame.K_LEFT: LEFT, pygame.K_a: LEFT, pygame.K_RIGHT: RIGHT, pygame.K_d: RIGHT}
-SERVE, PAUSE, RESTART = pygame.K_SPACE, pygame.K_p, pygame.K_r
+SERVE = pygame.K_SPACE

@@ -41,8 +41,8 @@ class Viewer:
             _write(frame, "PAUSED", 72, art.AMBER, 290)
             _write(frame, "Press P to go on", 26, art.INK, 345)
         elif self._for_player and not slot["served"]:
-            _write(frame, "Press SPACE to serve", 30, art.INK, 380)
-            _write(frame, "Arrows or A and D move      P pauses      R restarts", 21, art.FAINT_INK, 412)
+            _write(frame, "Click or press SPACE to serve", 30, art.INK, 380)
+            _write(frame, "Mouse or arrows move      P pauses      M for the menu", 21, art.FAINT_INK, 412)
         return frame
 
 
@@ -56,7 +56,7 @@ def draw_observations(game: Breakout, out: np.ndarray) -> None:
         _draw_bar(frame, slot, None)
         if slot["lives"] == 0:
             _draw_game_over(frame, slot)
-        as_surface(out[index]).blit(frame)
+        as_surface(out[index]).blit(frame, (0, 0))
 
 
 def _draw_field(slot: np.void) -> pygame.Surface:

@@ -18,19 +18,17 @@ from arcade_envs.display.drawing import (
     text,
     to_array,
 )
+from arcade_envs.display.widgets import BACKGROUND, BLUE, GOLD, INK, PANEL
 from arcade_envs.minesweeper.codes import EXPLODED, FLAG, HIDDEN, QUESTION
 from arcade_envs.minesweeper.ui import tiles
 
-BACKGROUND: Colour = (10, 16, 28)
-PANEL: Colour = (20, 30, 48)
-COVER: Colour = (66, 108, 170)
-INK: Colour = (220, 225, 235)
+COVER = BLUE
 FACE_SIZE = 40
 
 _FLOOR: Colour = (224, 230, 240)
+_MUTED: Colour = (36, 62, 116)
 _WON_FLOOR: Colour = (170, 228, 184)
 _RED: Colour = (232, 58, 58)
-_GOLD: Colour = (252, 208, 72)
 _NUMBER_COLOURS: list[Colour] = [
     (28, 88, 220),
     (20, 128, 56),
@@ -52,8 +50,8 @@ _HEAT_COLOURS = (
 )
 
 # Below these sizes in pixels a tile loses its percentage, its smooth shapes, and all but a colour.
-_PERCENT_SIZE, _SMOOTH_SIZE, SMALLEST_LEGIBLE = 20, 13, 6
-# The digits 1 to 8 in three by five pixels: one octal digit a row.
+_PERCENT_SIZE, _SMOOTH_SIZE, _SMALLEST_LEGIBLE = 20, 13, 6
+# The digits 1 to 8 in three by five pixels: one octal digit per row.
 _SMALL_DIGITS = ("26227", "71747", "71317", "55711", "74717", "74757", "71122", "75757")
 
 # Seven-segment digits. The segments run clockwise from the top, and the middle one comes last.
@@ -74,14 +72,14 @@ _DIGIT_WIDTH, _COUNTER_PADDING = 21, 4
 def tile_picture(tile: int, size: int) -> np.ndarray:
     """One of `tiles.py`'s tiles, as uint8 (size, size, 3)."""
     colour, number = _ground(tile), _number(tile)
-    if size < SMALLEST_LEGIBLE:
+    if size < _SMALLEST_LEGIBLE:
         return np.full((size, size, 3), _dominant_colour(tile), np.uint8)
     picture = new_surface((size, size), BACKGROUND)
     if size < _SMOOTH_SIZE:
         picture.fill(_dominant_colour(tile) if tile == FLAG else colour, (0, 0, size - 1, size - 1))
     else:
-        picture.blit(sprite((size, size), BACKGROUND, lambda pen: _paint_ground(pen, tile, size)))
-    picture.blit(sprite((size, size), colour, lambda pen: _paint_symbol(pen.zoomed(size), tile)))
+        picture.blit(sprite((size, size), BACKGROUND, lambda pen: _paint_ground(pen, tile, size)), (0, 0))
+    picture.blit(sprite((size, size), colour, lambda pen: _paint_symbol(pen.zoomed(size), tile)), (0, 0))
 
     middle = (size // 2, size // 2)
     if number and size < _SMOOTH_SIZE:
@@ -89,10 +87,12 @@ def tile_picture(tile: int, size: int) -> np.ndarray:
     elif number:
         place(picture, text(str(number), size, _NUMBER_COLOURS[number - 1]), center=middle)
     elif tile == QUESTION:
-        place(picture, text("?", size, _GOLD), center=middle)
-    elif tiles.HEAT <= tile < tiles.FLAGGED_HEAT and size >= _PERCENT_SIZE:
-        percent = tile - tiles.HEAT
-        ink = WHITE if percent == 100 else BACKGROUND
+        place(picture, text("?", size, GOLD), center=middle)
+    elif tile >= tiles.HEAT and not _has_flag(tile) and size >= _PERCENT_SIZE:
+        percent = (tile - tiles.HEAT) % 101
+        ink = (
+            mix(colour, INK, 0.5) if tile >= tiles.INTERIOR_HEAT else WHITE if percent == 100 else BACKGROUND
+        )
         place(picture, text(str(percent), round(size * 0.6), ink), center=(middle[0], middle[1] - 1))
     return to_array(picture)
 
@@ -108,7 +108,7 @@ def _is_raised(tile: int) -> bool:
 
 
 def _has_flag(tile: int) -> bool:
-    return tile in (FLAG, tiles.WRONG_FLAG) or tile >= tiles.FLAGGED_HEAT
+    return tile in (FLAG, tiles.WRONG_FLAG) or tiles.FLAGGED_HEAT <= tile < tiles.INTERIOR_HEAT
 
 
 def _ground(tile: int) -> Colour:
@@ -117,7 +117,7 @@ def _ground(tile: int) -> Colour:
         red, green, blue = (
             round(np.interp(percent, _HEAT_STOPS, one)) for one in np.transpose(_HEAT_COLOURS)
         )
-        return red, green, blue
+        return mix((red, green, blue), _MUTED, 0.88 if tile >= tiles.INTERIOR_HEAT else 0)
     if tile >= tiles.WON:
         return _WON_FLOOR
     special = {EXPLODED: _RED, tiles.PRESSED: mix(COVER, _FLOOR, 0.6)}
@@ -130,7 +130,7 @@ def _dominant_colour(tile: int) -> Colour:
         return mix(_ground(tile), _NUMBER_COLOURS[number - 1], 0.5)
     symbols = {
         FLAG: (250, 130, 40),
-        QUESTION: _GOLD,
+        QUESTION: GOLD,
         tiles.BARE_MINE: BLACK,
         tiles.FLAGGED_MINE: (90, 40, 10),
         tiles.WRONG_FLAG: (240, 90, 220),
@@ -164,7 +164,7 @@ def _paint_symbol(pen: Pen, tile: int) -> None:
         pen.stroke(WHITE, 0.08, (0.27, 0.73), (0.55, 0.73))
         pen.polygon((255, 92, 80), (0.41, 0.17), (0.8, 0.35), (0.41, 0.53))
     if tile == tiles.WRONG_FLAG:
-        for colour, width in ((BACKGROUND, 0.15), (_GOLD, 0.08)):
+        for colour, width in ((BACKGROUND, 0.15), (GOLD, 0.08)):
             pen.stroke(colour, width, (0.2, 0.18), (0.8, 0.78))
             pen.stroke(colour, width, (0.8, 0.18), (0.2, 0.78))
 
@@ -188,8 +188,8 @@ def face(mood: str, pressed: bool) -> pygame.Surface:
 
     def paint(pen: Pen) -> None:
         pen.box(mix(COVER, BLACK, 0.6 if pressed else 0.25), 0, 0, FACE_SIZE, FACE_SIZE, 8)
-        pen.disc(mix(_GOLD, BLACK, 0.3), 20, 20.5, 15.5)
-        pen.disc(mix(_GOLD, BLACK, 0.15 * pressed), 20, 20, 15)
+        pen.disc(mix(GOLD, BLACK, 0.3), 20, 20.5, 15.5)
+        pen.disc(mix(GOLD, BLACK, 0.15 * pressed), 20, 20, 15)
         for x in (14.5, 25.5):
             if mood == "lost":
                 pen.stroke(BACKGROUND, 1.8, (x - 2.5, 13.5), (x + 2.5, 18.5))

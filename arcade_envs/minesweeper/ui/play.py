@@ -1,6 +1,7 @@
 """Minesweeper with the mouse."""
 
-import time
+from concurrent.futures import Future
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +9,15 @@ import numpy as np
 import pygame
 
 from arcade_envs import minesweeper
-from arcade_envs.display.best_results import Record
-from arcade_envs.display.controller import Controller
-from arcade_envs.display.window import room_on_screen
-from arcade_envs.minesweeper.codes import CHORD, HIDDEN, REVEAL
-from arcade_envs.minesweeper.ui import footer, tiles
-from arcade_envs.minesweeper.ui.art import SMALLEST_LEGIBLE
-from arcade_envs.minesweeper.ui.geometry import Layout
-from arcade_envs.minesweeper.ui.hints import Adviser, Hint
+from arcade_envs.display import widgets
+from arcade_envs.display.play import Play
+from arcade_envs.game import State
+from arcade_envs.minesweeper.codes import CHORD, FLAG, HIDDEN, MARK, QUESTION, REVEAL
+from arcade_envs.minesweeper.measures import three_bv
+from arcade_envs.minesweeper.ui import menu, solving, tiles
+from arcade_envs.minesweeper.ui.geometry import MARGIN
 from arcade_envs.minesweeper.ui.mouse import Mouse
+from arcade_envs.minesweeper.ui.view import FOOTER_HEIGHT, View, window_size
 from arcade_envs.minesweeper.ui.viewer import Scene, draw_scene
 
 FLAGS: dict[str, dict[str, Any]] = {
@@ -25,10 +26,12 @@ FLAGS: dict[str, dict[str, Any]] = {
     "mines": {"type": int, "metavar": "N", "help": "the number of mines"},
     "board": {"type": Path, "metavar": "FILE", "help": "play the board in this file"},
 }
+MENU = menu.MENU
 
 _FOR_A_PERSON = {"moves": "all", "max_steps": None, "obs_type": "grid"}
-_KEYS = {pygame.K_r: "Restart", pygame.K_F2: "Restart", pygame.K_h: "Hint"}
 _FPS = 60
+_BUTTON_ROW = (432, 32)
+_SLOW_ONCE = "It compiles on its first use, in about half a minute"
 
 
 def start(
@@ -44,136 +47,195 @@ def start(
     return MinesweeperController(env_id, settings, seed, mines)
 
 
-class MinesweeperController(Controller):
+class MinesweeperController(Play):
+    shortcuts = {**Play.shortcuts, pygame.K_t: "Retry", pygame.K_h: "Hint"}  # noqa: RUF012
+
     def __init__(
         self, env_id: str, settings: dict[str, Any], seed: int | None, board: np.ndarray | None
     ) -> None:
         super().__init__(env_id, settings)
         options = self.game.options
-        self.layout = _layout_on_screen(options.rows, options.cols)
-        self.footer = footer.Footer(self.layout.size)
-        self._record = Record(
-            f"minesweeper rows={options.rows} cols={options.cols} mines={options.mines} "
-            f"first_click={options.first_click} no_guess={options.no_guess}",
-            min,
-        )
-        self._board, self._repeatable = board, seed is not None or board is not None
-        self._mouse, self._adviser = Mouse(), Adviser(options.mines, options.first_click)
+        self.open(menu.title(asdict(options)), window_size(*self.game.shape))
+        self.view = View(options.rows, options.cols, self.size)
+        self.question_marks = True
+        self._record, self._file_board, self._seeded = menu.record(asdict(options)), board, seed is not None
+        self._mouse, self._adviser = Mouse(), solving.Adviser(options.first_click)
+        self._compiling = solving.compile_no_guess() if options.no_guess else None
         self._hints_on = False
-        self._hint: Hint | None = None
-        self.display.fps, self.display.viewers = _FPS, [self]
-        self._begin(seed)
+        self._hint: solving.Hint | None = None
+        self._shown: object = None  # what can change without an event, as it was last drawn
+        self._first_click: tuple[int, int] | None = None
+        self.begin(seed)
 
-    def handle(self, event: pygame.Event) -> None:
-        self._stale = True
-        move = self._mouse.follow(event)
-        if event.type == pygame.KEYDOWN:
-            self._push(_KEYS.get(event.key))
-        elif move is not None and (cell := self.layout.cell_at(self._mouse.position)):
-            self._play(move, *cell)
-        elif move == REVEAL:
-            self._push(self._button_under_mouse())
+    def begin(self, seed: int | None = None, board: np.ndarray | None = None) -> None:
+        self._retrying, board = board is not None, self._file_board if board is None else board
+        self._known = self._seeded or board is not None
+        self._search: Future[State] | None = None
+        self._verdict: tuple[str, str] | None = None
+        self._clicks, self._assisted = 0, False
+        self.paused = self.over = False
+        self.env.reset(seed=seed, options={"board": board})
+        self.clock.clear()
+
+    def under_way(self) -> bool:
+        return not self.over and bool((self._grid < HIDDEN).any())
+
+    def handle(self, event: pygame.event.Event) -> None:
+        self._shown = None
+        self.view.follow(event)
+        move = self._mouse.follow(event, self.view.visible)
+        if move is not None and self.paused:
+            self.pause(False)
+        elif move is not None and (cell := self.view.cell_at(self._mouse.position)):
+            self._click(move, cell)
+        super().handle(event)
+
+    def push(self, button: str) -> None:
+        if button == "Retry" and self.game.slots["laid"][0]:
+            self.begin(board=self.game.get_state()["board"][0])
+        elif button == "Hint":
+            self._hints_on = not self._hints_on
+        else:
+            super().push("New" if button == "Face" else button)
 
     def advance(self) -> None:
-        if self._stale or self._current_hint() is not self._hint or int(self._seconds()) != self._timer_shown:
-            self.env.render()
+        self._finish_search()
+        wanted = self._hints_on and not self.over
+        self._hint = self._adviser.hint(self._grid, tiles.mine_total(self.game)) if wanted else None
+        showing = (self.window.size, int(self.clock()), self.status())
+        if showing == self._shown:
+            self.window.wait(_FPS)
         else:
-            self.display.window.wait(_FPS)
+            self._shown = showing
+            self.view.fit(self.window.size)
+            self.window.show(self._draw(), _FPS)
 
-    def draw(self) -> pygame.Surface:
-        self._stale, self._timer_shown, self._hint = False, int(self._seconds()), self._current_hint()
+    def status(self) -> tuple[str, str]:
+        """The two lines below the board."""
+        if self._verdict:
+            return self._verdict
+        if self._compiling and not self._compiling.done():
+            return "Getting the no-guess solver ready", _SLOW_ONCE
+        if self._search:
+            return "Looking for a board that needs no guess", ""
+        if self._hints_on and self._hint is None:
+            return "Waiting for the solver", _SLOW_ONCE
+        if self._hint is not None and self._hint.probabilities is None:
+            return "Too tangled for exact chances", "The ring is the solver's move"
+        if self._hint is not None:
+            return "Chance of a mine, in percent", "The ring is the solver's move"
+        tip = "Wheel or arrows scroll, + and - zoom" if self.view.scrolls else ""
+        if self._known:
+            return "A known board sets no best time", "The ring was your first click" if self._ring() else tip
+        return (
+            "No best time yet" if self._record.best is None else f"Best time {self._record.best:.2f} s",
+            tip,
+        )
+
+    @property
+    def _grid(self) -> np.ndarray:
+        return self.game.grids[0].reshape(self.game.shape)
+
+    def _click(self, move: int, cell: tuple[int, int]) -> None:
+        shown = self._grid[cell]
+        if self.over or self._search or (move == MARK and shown < HIDDEN):  # the last is half of a chord
+            return
+        self._clicks += 1
+        if move == REVEAL and shown == HIDDEN and not self.under_way() and not self._retrying:
+            self._first_click = cell
+            if self.game.options.no_guess:
+                self._search = solving.lay_no_guess_board(self.game, self._action(REVEAL, cell))
+                self._verdict = None
+                return
+        self._step(CHORD if move == REVEAL and shown < HIDDEN else move, cell)
+        if shown == FLAG and self._grid[cell] == QUESTION and not self.question_marks:
+            self._step(MARK, cell)
+
+    def _finish_search(self) -> None:
+        if self._search is None or not self._search.done() or self.paused:
+            return
+        search, self._search = self._search, None
+        try:
+            self.game.set_state(search.result())
+        except ValueError:
+            self._verdict = "Found no board that needs no guess", "Choose fewer mines in the menu"
+        else:
+            assert self._first_click is not None
+            self._step(REVEAL, self._first_click)
+
+    def _action(self, move: int, cell: tuple[int, int]) -> int:
+        return move * self.game.options.cells + cell[0] * self.game.options.cols + cell[1]
+
+    def _step(self, move: int, cell: tuple[int, int]) -> None:
+        action = self._action(move, cell)
+        if self.over or action >= self.game.num_actions or not self.game.action_masks()[0, action]:
+            return
+        seconds = round(self.clock(), 2)
+        _, _, terminated, truncated, info = self.env.step(action)
+        self._shown, self.over = None, terminated or truncated
+        self.clock.run(self.under_way())
+        if info["is_success"]:
+            self._verdict = self._celebrate(seconds), self._figures(seconds)
+        elif self.over:
+            next_steps = "R for a new board, T for this one again" + ", V to review" * bool(self.review)
+            self._verdict = "You hit a mine" if terminated else "Out of moves", next_steps
+
+    def _celebrate(self, seconds: float) -> str:
+        if self._assisted or self._known:
+            return f"Won in {seconds:.2f} s, {'with hints' if self._assisted else 'on a known board'}"
+        if self._record.offer(seconds):
+            return f"Won in {seconds:.2f} s, a new best time!"
+        return f"Won in {seconds:.2f} s. Best time {self._record.best:.2f} s"
+
+    def _figures(self, seconds: float) -> str:
+        least = three_bv(self.game.get_state()["board"][0])
+        pace = f"{least / seconds:.2f}" if seconds else "-"
+        return f"3BV {least}      3BV/s {pace}      Efficiency {least / self._clicks:.0%}"
+
+    def _draw(self) -> pygame.Surface:
+        frame, view = draw_scene(self._scene(), self.view), self.view
+        view.draw_scroll_bars(frame)
+        middle, top = view.size[0] // 2, view.size[1] - FOOTER_HEIGHT
+        if self.paused:
+            frame.fill(widgets.PANEL, view.visible.inflate(8, 8))
+            widgets.write(frame, "PAUSED", 64, widgets.GOLD, midbottom=view.visible.center)
+            widgets.write(frame, "Click or press P to go on", 24, midtop=(middle, view.visible.centery + 8))
+        headline, detail = self.status()
+        won = tiles.outcome(self.game) == "won"
+        widgets.write(frame, headline, 24, widgets.GOLD if won else widgets.INK, midtop=(middle, top + 1))
+        widgets.write(frame, detail, 20, widgets.INK if won else widgets.FAINT_INK, midtop=(middle, top + 23))
+        row = pygame.Rect((0, 0), _BUTTON_ROW)
+        row.midbottom = (middle, view.size[1] - MARGIN)
+        between = ["Review"] * bool(self.review) if self.over else ["Hint", "Pause"]
+        lit = [name for name, on in (("Hint", self._hints_on), ("Pause", self.paused)) if on]
+        self.buttons.rects = {"Face": view.face}
+        self.buttons.draw_row(frame, ["New", "Retry", *between, "Menu", "Quit"], row, lit)
+        return frame
+
+    def _scene(self) -> Scene:
         scene = Scene.of(self.game)
-        scene.timer = self._timer_shown
-        pressed = self._pressed_cells(scene.tiles)
+        scene.timer, scene.face_pressed = int(self.clock()), self.buttons.held == "Face"
+        pressed = self._pressed_cells() & (scene.tiles == HIDDEN)
+        scene.best = self._ring()
         if (hint := self._hint) is not None:
             self._assisted, scene.best = True, hint.best
             if hint.probabilities is not None:
                 scene.tiles = tiles.with_heat(scene.tiles, hint.probabilities)
         if pressed.any():
             scene.tiles[pressed], scene.mood = tiles.PRESSED, "tense"
-        held_button = self._button_under_mouse() if self._mouse.move == REVEAL else None
-        scene.face_pressed = held_button == "Restart"
-        frame = draw_scene(scene, self.layout)
-        self.footer.draw(frame, self.status(), {held_button, "Hint" if self._hints_on else None})
-        return frame
+        return scene
 
-    def status(self) -> str:
-        if self._verdict:
-            return self._verdict
-        if self._hints_on and self._hint is None and tiles.outcome(self.game) == "playing":
-            return "Thinking (slow the first time)"
-        if self._hint is not None and self._hint.probabilities is None:
-            return "Too tangled for exact chances"
-        if self._hint is not None:
-            return "Chance of a mine, in percent"
-        if self._repeatable:
-            return "A given board sets no best time"
-        best = self._record.best
-        return "No best time yet" if best is None else f"Best time {best:.2f} s"
+    def _ring(self) -> tuple[int, int] | None:
+        """Where the first try began, until a retried board is opened."""
+        return self._first_click if self._retrying and not self.over and not self.under_way() else None
 
-    def _begin(self, seed: int | None) -> None:
-        self._started: float | None = None
-        self._final_seconds = 0.0
-        self._verdict = ""  # what the status says once the game is over
-        self._assisted = False
-        self.env.reset(seed=seed, options={"board": self._board})
-
-    def _push(self, button: str | None) -> None:
-        if button == "Restart":
-            self._begin(None)
-        elif button == "Hint":
-            self._hints_on = not self._hints_on
-        elif button == "Quit":
-            self.running = False
-
-    def _play(self, move: int, row: int, col: int) -> None:
-        options = self.game.options
-        action = move * options.cells + row * options.cols + col
-        if self._verdict or action >= self.game.num_actions or not self.game.action_masks()[0, action]:
-            return
-        seconds = self._seconds()
-        _, _, terminated, truncated, info = self.env.step(action)
-        self._stale, self._started = True, self._started or time.monotonic()
-        if terminated or truncated:
-            self._final_seconds = seconds
-            lost = "You hit a mine" if terminated else "Out of moves"
-            self._verdict = self._celebrate(round(seconds, 2)) if info["is_success"] else lost
-
-    def _celebrate(self, seconds: float) -> str:
-        if self._assisted or self._repeatable:
-            return f"Won in {seconds:.2f} s, {'with hints' if self._assisted else 'on a given board'}"
-        if self._record.offer(seconds):
-            return f"Won in {seconds:.2f} s, a new best time!"
-        return f"Won in {seconds:.2f} s. Best time {self._record.best:.2f} s"
-
-    def _seconds(self) -> float:
-        return self._final_seconds if self._verdict or not self._started else time.monotonic() - self._started
-
-    def _current_hint(self) -> Hint | None:
-        if not self._hints_on or tiles.outcome(self.game) != "playing":
-            return None
-        return self._adviser.hint(self.game.grids[0].reshape(self.game.shape))
-
-    def _pressed_cells(self, shown: np.ndarray) -> np.ndarray:
-        """The unmarked hidden cells that the held buttons are over."""
-        under = np.zeros(shown.shape, bool)
-        cell = self.layout.cell_at(self._mouse.position)
-        if cell and self._mouse.move in (REVEAL, CHORD) and not self._verdict:
-            (row, col), reach = cell, int(self._mouse.move == CHORD)
+    def _pressed_cells(self) -> np.ndarray:
+        """The cells that a release would open, or the first click while its board is being sought."""
+        under = np.zeros(self.game.shape, bool)
+        cell, move = self.view.cell_at(self._mouse.position), self._mouse.move
+        if self._search:
+            under[self._first_click] = True
+        elif cell and move is not None and not self.over:
+            (row, col), reach = cell, int(move == CHORD or self._grid[cell] < HIDDEN)
             under[max(0, row - reach) : row + reach + 1, max(0, col - reach) : col + reach + 1] = True
-        return under & (shown == HIDDEN)
-
-    def _button_under_mouse(self) -> str | None:
-        buttons = [*self.footer.buttons.items(), ("Restart", self.layout.face)]
-        return next((name for name, rect in buttons if rect.collidepoint(self._mouse.position)), None)
-
-
-def _layout_on_screen(rows: int, cols: int) -> Layout:
-    layout = Layout(rows, cols, room_on_screen(), footer.HEIGHT)
-    if layout.cell < SMALLEST_LEGIBLE:
-        most_cols, most_rows = (length // SMALLEST_LEGIBLE for length in layout.room_for_cells)
-        raise ValueError(
-            f"a board of {rows} x {cols} does not fit on this screen, "
-            f"which has room for {most_rows} rows and {most_cols} columns"
-        )
-    return layout
+        return under

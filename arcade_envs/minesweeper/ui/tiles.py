@@ -1,6 +1,7 @@
 """Which tile each cell shows. A grid's codes are tiles too, and these numbers continue them."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from arcade_envs.minesweeper.codes import EXPLODED, FLAG, HIDDEN, QUESTION
 from arcade_envs.minesweeper.game import Minesweeper
@@ -12,7 +13,9 @@ WON = PRESSED + 1
 HEAT = WON + HIDDEN
 """Plus a hidden cell's chance of a mine, in percent."""
 FLAGGED_HEAT = HEAT + 101
-TILE_COUNT = FLAGGED_HEAT + 101
+INTERIOR_HEAT = FLAGGED_HEAT + 101
+"""For an uncertain cell that touches no number."""
+TILE_COUNT = INTERIOR_HEAT + 101
 
 
 def outcome(game: Minesweeper) -> str:
@@ -21,9 +24,13 @@ def outcome(game: Minesweeper) -> str:
     return "lost" if slot["lost"] else "won" if slot["safe_left"] == 0 else "playing"
 
 
+def mine_total(game: Minesweeper) -> int:
+    return game.options.mines
+
+
 def mines_left(game: Minesweeper) -> int:
     """Mines minus flags. A win flags the rest."""
-    return 0 if outcome(game) == "won" else game.options.mines - int(game.slots["flags"][0])
+    return 0 if outcome(game) == "won" else mine_total(game) - int(game.slots["flags"][0])
 
 
 def tiles_of(game: Minesweeper) -> np.ndarray:
@@ -42,5 +49,6 @@ def with_heat(tiles: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """The tiles with each hidden one coloured by its chance. Only a certain cell shows 0 or 100."""
     certain = (probabilities == 0) | (probabilities == 1)
     percent = np.rint(np.where(certain, probabilities, np.clip(probabilities, 0.01, 0.99)) * 100)
-    heat = np.where(tiles == FLAG, FLAGGED_HEAT, HEAT) + percent
-    return np.where((tiles >= HIDDEN) & (tiles <= QUESTION), heat, tiles).astype(np.uint8)
+    frontier = sliding_window_view(np.pad(tiles < HIDDEN, 1), (3, 3)).any(axis=(2, 3))
+    heat = np.select([tiles == FLAG, frontier | certain], [FLAGGED_HEAT, HEAT], INTERIOR_HEAT) + percent
+    return np.where((tiles >= HIDDEN) & (tiles <= QUESTION), heat, tiles).astype(np.uint16)

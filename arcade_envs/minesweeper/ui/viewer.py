@@ -47,7 +47,7 @@ def frame_shape(game: Minesweeper) -> tuple[int, int, int]:
 
 def draw_observations(game: Minesweeper, out: np.ndarray) -> None:
     for slot in range(game.num_slots):
-        as_surface(out[slot]).blit(Viewer(game.select(slice(slot, slot + 1))).draw())
+        as_surface(out[slot]).blit(Viewer(game.select(slice(slot, slot + 1))).draw(), (0, 0))
 
 
 def draw_position(
@@ -73,15 +73,20 @@ def draw_scene(scene: Scene, layout: Layout) -> pygame.Surface:
     place(frame, art.counter(scene.mines_left, digits), midleft=(MARGIN, layout.face.centery))
     place(frame, art.counter(scene.timer, 3), midright=(width - MARGIN, layout.face.centery))
     frame.blit(art.face(scene.mood, scene.face_pressed), layout.face)
-    frame.blit(as_surface(_board_pixels(scene.tiles, layout.cell)), layout.board)
+    seen = layout.visible.move(-layout.board.left, -layout.board.top)
+    (top, y), (left, x) = divmod(seen.top, layout.cell), divmod(seen.left, layout.cell)
+    tiles = scene.tiles[top : seen.bottom // layout.cell + 1, left : seen.right // layout.cell + 1]
+    frame.blit(as_surface(board_pixels(tiles, layout.cell)), layout.visible, ((x, y), seen.size))
     if scene.best is not None:
+        frame.set_clip(layout.visible.inflate(8, 8))
         ring = layout.rect_of(*scene.best).inflate(8, 8)
         pygame.draw.rect(frame, art.BACKGROUND, ring, width=6, border_radius=8)
         pygame.draw.rect(frame, WHITE, ring.inflate(-2, -2), width=3, border_radius=7)
+        frame.set_clip(None)
     return frame
 
 
-def _board_pixels(tiles: np.ndarray, cell: int) -> np.ndarray:
+def board_pixels(tiles: np.ndarray, cell: int) -> np.ndarray:
     atlas = np.empty((TILE_COUNT, cell, cell, 3), np.uint8)
     for tile in np.flatnonzero(np.bincount(tiles.ravel())).tolist():
         atlas[tile] = art.tile_picture(tile, cell)

@@ -1,0 +1,117 @@
+"""What a game offers in the menu, and what a person has chosen there."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pygame
+
+from arcade_envs.display.stored import StoredTable
+from arcade_envs.registry import find_id
+
+ON_OFF = {"Off": False, "On": True}
+
+_FILE = StoredTable("choices", 1, lambda chosen: isinstance(chosen, dict))
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One row of the menu."""
+
+    name: str
+    """An argument of the environment, or "variant", whose values are names for ENV."""
+    label: str
+    values: Mapping[str, Any] | range
+    """By their labels, or the whole numbers that can be typed."""
+    default: Any
+    note: str = ""
+    only_in: str | None = None
+    """The one variant to which it applies."""
+    preference: bool = False
+    """It names an attribute of the controller instead, and changes no rule."""
+
+    def allows(self, value: Any) -> bool:
+        values = self.values if isinstance(self.values, range) else self.values.values()
+        return type(value) is type(self.default) and value in values
+
+    def beside(self, value: Any, steps: int) -> Any:
+        """The value so many places on, as far as there are any."""
+        if isinstance(self.values, range):
+            return min(max(value + steps, self.values[0]), self.values[-1])
+        values = list(self.values.values())
+        return values[min(max(values.index(value) + steps, 0), len(values) - 1)]
+
+
+@dataclass(frozen=True)
+class Page:
+    """A game's page in the menu: the `MENU` of its controls."""
+
+    choices: Sequence[Choice]
+    """The first is the variant."""
+    keys: Mapping[str, str]
+    """What each input does."""
+    best: Callable[[Mapping[str, Any]], str | None]
+    """From all the arguments of an environment to the best result under them, in words."""
+    poster: Callable[[], pygame.Surface]
+    """A small picture, 160 x 64."""
+
+    @property
+    def variants(self) -> Mapping[str, str]:
+        assert not isinstance(self.choices[0].values, range)
+        return self.choices[0].values
+
+
+class Chosen:
+    """The choices on every page, by the game's name. They are remembered, in the order of their last use."""
+
+    def __init__(self, pages: Mapping[str, Page]) -> None:
+        self.pages, stored = pages, {}
+        try:
+            stored = _FILE.read()
+        except OSError as error:
+            _log.warning("Your choices cannot be read: %s", error)
+        self.game = next((game for game in reversed(stored) if game in pages), next(iter(pages)))
+        self._values = {game: _checked(page, stored.get(game, {})) for game, page in pages.items()}
+
+    @property
+    def page(self) -> Page:
+        return self.pages[self.game]
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return self._values[self.game]
+
+    def turn_to(self, game: str, env_id: str) -> None:
+        """Show the page and a variant of this id, if there are any."""
+        self.game = game if game in self.pages else self.game
+        variants = [self.values["variant"], *self.page.variants.values()]
+        self.values["variant"] = next((name for name in variants if find_id(name) == env_id), variants[0])
+
+    def applicable(self, variant: str) -> list[Choice]:
+        return [choice for choice in self.page.choices if choice.only_in in (None, variant)]
+
+    def settings(self, variant: str) -> dict[str, Any]:
+        _, *choices = self.applicable(variant)
+        return {choice.name: self.values[choice.name] for choice in choices if not choice.preference}
+
+    def preferences(self, game: str) -> dict[str, Any]:
+        names = [choice.name for choice in self.pages[game].choices if choice.preference]
+        return {name: self._values[game][name] for name in names}
+
+    def save(self) -> None:
+        try:
+            stored = {**_FILE.read(), **self._values}
+            stored[self.game] = stored.pop(self.game)
+            _FILE.write(stored)
+        except OSError as error:
+            _log.warning("Your choices are not saved: %s", error)
+
+
+def _checked(page: Page, stored: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        choice.name: stored[choice.name] if choice.allows(stored.get(choice.name)) else choice.default
+        for choice in page.choices
+    }

@@ -1,0 +1,139 @@
+import json
+from pathlib import Path
+
+import pygame
+import pytest
+from support import ROOT
+
+from arcade_envs.display.arcade import Arcade
+from arcade_envs.minesweeper.codes import HIDDEN
+from arcade_envs.minesweeper.ui import play
+
+EXAMPLE = ROOT / "tests/promises/stored/choices-v1.json"
+
+
+class Visitor:
+    """Uses the menu and the games through Pygame's event queue."""
+
+    def __init__(self):
+        self.arcade = Arcade(None)
+        self.menu = self.arcade.menu
+        self.arcade.tick()
+
+    def send(self, kind, **attributes):
+        pygame.event.post(pygame.Event(kind, **attributes))
+        self.arcade.tick()
+        self.arcade.tick()
+
+    def click(self, *names):
+        for name in names:
+            self.click_at(self.menu.buttons.rects[name].center)
+
+    def click_at(self, position, button=pygame.BUTTON_LEFT):
+        for kind in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
+            self.send(kind, pos=position, button=button)
+
+    def type(self, words):
+        for name in words.split():
+            self.send(pygame.KEYDOWN, key=pygame.key.key_code(name), unicode=name[len(name) > 1 :][:1])
+
+    @property
+    def title(self):
+        return self.arcade.window._window.title
+
+    @property
+    def options(self):
+        return self.arcade.controller.game.options
+
+
+@pytest.fixture
+def choices_file(best_file):
+    best_file.parent.mkdir(parents=True)
+    return best_file.with_name("choices.json")
+
+
+def test_games_change_within_one_window_whose_title_names_the_rules():
+    visitor = Visitor()
+    window = visitor.arcade.window._window
+    visitor.click("Board: Expert", "First click: Opens an area", "Play")
+    assert visitor.title == "Expert Minesweeper: 16 x 30, 99 mines, first click opens"
+    assert (visitor.options.cols, visitor.options.first_click) == (30, "zero")
+    visitor.type("m")
+    visitor.click("Breakout", "Lives: +", "Play")
+    assert visitor.options.lives == 4
+    assert visitor.arcade.window._window is window
+    assert window.size == (480, 580)
+
+
+def test_choices_made_with_the_keys_are_stored_as_in_version_1(choices_file):
+    visitor = Visitor()
+    visitor.type(
+        "down right right right down 1 2 down 2 0 9 backspace down 3 3 down right down down left return"
+    )
+    assert visitor.title == "Custom Minesweeper: 12 x 20, 33 mines, first click opens"
+    stored, example = (json.loads(path.read_text()) for path in (choices_file, EXAMPLE))
+    del stored["choices"]["Breakout"]
+    assert stored == example
+
+
+def test_the_version_1_file_opens(choices_file):
+    choices_file.write_bytes(EXAMPLE.read_bytes())
+    visitor = Visitor()
+    visitor.type("return")
+    assert (visitor.options.rows, visitor.options.cols, visitor.options.mines) == (12, 20, 33)
+    assert not visitor.arcade.controller.question_marks
+
+
+def test_the_last_game_comes_first_next_time():
+    Visitor().click("Breakout", "Quit")
+    visitor = Visitor()
+    visitor.type("return")
+    assert visitor.title.startswith("Breakout")
+
+
+def test_a_stored_value_that_is_not_on_offer_gives_way_to_the_default(choices_file):
+    chosen = {"variant": "minesweeper", "rows": 10**9, "cols": True, "mines": 7, "first_click": ["zero"]}
+    choices_file.write_text(json.dumps({"version": 1, "choices": {"Minesweeper": chosen, "Snake": {}}}))
+    visitor = Visitor()
+    visitor.type("return")
+    assert visitor.title == "Custom Minesweeper: 24 x 30, 7 mines"
+    assert "Snake" in choices_file.read_text()
+
+
+def test_a_newer_file_of_choices_is_left_alone(choices_file, caplog):
+    choices_file.write_text('{"version": 2}')
+    Visitor().click("Play")
+    assert choices_file.read_text() == '{"version": 2}'
+    assert "newer arcade-envs" in caplog.text
+
+
+def test_impossible_rules_are_named_and_cannot_be_played():
+    visitor = Visitor()
+    visitor.click("Board: Custom", "Rows: 24")
+    visitor.type("2 return")
+    assert "from 0 to 59, not 150" in visitor.menu.problem
+    assert visitor.arcade.controller is None
+
+
+def test_the_best_results_are_those_of_the_chosen_rules(choices_file):
+    choices_file.with_name("best.json").write_bytes(Path(__file__).with_name("best_v1.json").read_bytes())
+    visitor = Visitor()
+    assert visitor.menu.best == {"Beginner": "31.42 s", "Intermediate": "-", "Expert": "-", "Custom": "-"}
+    visitor.click("No guessing: On")
+    assert visitor.menu.best["Beginner"] == "-"
+    visitor.click("Breakout")
+    assert visitor.menu.best["Classic"] == "4,210"
+
+
+def test_a_look_at_the_menu_pauses_the_game_and_loses_nothing(clock):
+    visitor = Visitor()
+    visitor.arcade.play(game := play.start("ArcadeEnvs/MinesweeperExpert-v0", {}, 0))
+    visitor.click_at(game.view.rect_of(3, 3).center)
+    visitor.type("m")
+    assert visitor.menu.game()[0] == "ArcadeEnvs/MinesweeperExpert-v0"
+    clock.sleep(60)
+    visitor.click("Question marks: Off", "Back")
+    assert visitor.arcade.controller is game
+    assert (game.paused, game.question_marks) == (True, False)
+    assert game.clock() < 1
+    assert game.game.grids[0, 3 * 30 + 3] < HIDDEN
