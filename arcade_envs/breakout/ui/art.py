@@ -84,7 +84,7 @@ def ball() -> pygame.Surface:
     size = (2 * middle, 2 * middle)
     picture = sprite(size, BLUE, lambda pen: pen.disc(BLUE, middle, middle, middle))
     picture.fill((*WHITE, 130), special_flags=pygame.BLEND_RGBA_MULT)
-    picture.blit(sprite(size, LIGHT_BLUE, paint_body))
+    picture.blit(sprite(size, LIGHT_BLUE, paint_body), (0, 0))
     return picture
 
 
