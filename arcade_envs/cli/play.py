@@ -1,19 +1,26 @@
 """`arcade-envs play`: a person plays. Each game brings its own flags, controls and page of the menu."""
 
 import argparse
+import functools
+from pathlib import Path
 from typing import Any
 
 from arcade_envs._util import checks
+from arcade_envs._util.files import writable_folder
 from arcade_envs.cli.environment import add_environment_arguments
 from arcade_envs.display.arcade import Arcade
+from arcade_envs.display.controller import Controller
+from arcade_envs.display.play import Play
 from arcade_envs.display.window import require_screen
 from arcade_envs.registry import ENV_IDS, game_spec
+from arcade_envs.replay import Recorder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Without ENV, a menu opens."
     add_environment_arguments(parser, optional=True)
     parser.add_argument("--seed", type=int, metavar="S", help="play the same games every time")
+    parser.add_argument("--record", type=Path, metavar="FOLDER", help="keep a replay of every game there")
     for name, flag in _flags_of_all_games().items():
         parser.add_argument(f"--{name}", **flag)
 
@@ -28,7 +35,9 @@ def run(arguments: argparse.Namespace) -> None:
     require_screen(
         f"Without one, `arcade-envs watch {env_id or 'breakout'} --out game.gif` records an agent's game."
     )
-    arcade = Arcade(seed)
+    if arguments.record and not writable_folder(arguments.record):
+        raise OSError(f"cannot record into {arguments.record}: it is no folder that takes new files")
+    arcade = Arcade(seed, functools.partial(_record, folder=arguments.record))
     if controls is not None:
         arcade.play(controls.start(env_id, settings, seed, **flags))
     arcade.run()
@@ -41,6 +50,13 @@ def _controls(env_id: str, flags: dict[str, Any]) -> Any:
     if foreign := [name for name in flags if name not in controls.FLAGS]:
         raise ValueError(f"--{foreign[0]} does not apply to {env_id}")
     return controls
+
+
+def _record(controller: Controller, folder: Path | None) -> None:
+    controller.env = recorder = Recorder(controller.env, None, keep_last=True)
+    recorder.folder = str(folder) if folder else None  # unchecked: if it is gone by now, the game goes on
+    if isinstance(controller, Play):
+        recorder.clock = controller.clock
 
 
 def _flags_of_all_games() -> dict[str, dict[str, Any]]:

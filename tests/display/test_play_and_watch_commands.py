@@ -1,3 +1,4 @@
+import os
 import sys
 
 import gymnasium as gym
@@ -47,6 +48,7 @@ def read_video():
         ("play --set lives=1", "--set needs a game"),
         ("play minesweeper --board missing.txt", "missing.txt"),
         ("play minesweeper --board missing.txt --mines 3", "leave out mines"),
+        (f"play --record {os.devnull}", "cannot record into"),
         ("play minesweeper --seed -1", "seed"),
         ("watch breakout --out game.avi", ".gif or .mp4"),
         ("watch breakout --out nowhere/game.gif", "cannot write nowhere"),
