@@ -37,12 +37,18 @@ def sample_boards(grid: ArrayLike, mines: int, n: int, seed: int | None = None) 
     if grid.ndim != 2:
         raise ValueError(f"sample_boards takes one grid of the shape (rows, cols), not {grid.shape}")
     n = checks.whole_number("n", n, 0, _MAX_CELLS // grid.size)
-    stream = new_stream(secrets.randbits(64) if seed is None else checks.seed(seed))
+    key = new_stream(secrets.randbits(64) if seed is None else checks.seed(seed))[:1]
+    return boards_from_keys(grid, mines, random.number(key, np.arange(n, dtype=np.uint64)))
+
+
+def boards_from_keys(grid: np.ndarray, mines: int, keys: np.ndarray) -> np.ndarray:
+    """A uniform board for each well-mixed uint64 key. It depends on the position and on that key alone."""
     mine_probabilities(grid, mines)  # leaves its count in the workspace
     position, ledger = workspace(*grid.shape)
-    boards = np.tile(position.mine, (n, 1))
-    _draw_boards(position, ledger, np.flatnonzero(is_interior(position, ledger)), stream, boards)
-    return boards.reshape(n, len(grid) + 2, position.stride)[:, 1:-1, 1:-1].astype(bool)
+    boards, interior = np.tile(position.mine, (len(keys), 1)), np.flatnonzero(is_interior(position, ledger))
+    streams = np.column_stack([keys, np.zeros_like(keys)])
+    _draw_boards(position, ledger, interior, interior.copy(), streams, boards)
+    return boards.reshape(len(keys), len(grid) + 2, position.stride)[:, 1:-1, 1:-1].astype(bool)
 
 
 def new_stream(seed: int) -> np.ndarray:
@@ -56,13 +62,20 @@ def is_interior(position: Position, ledger: Ledger) -> np.ndarray:
 
 @kernel
 def _draw_boards(
-    position: Position, ledger: Ledger, interior: np.ndarray, stream: np.ndarray, boards: np.ndarray
+    position: Position,
+    ledger: Ledger,
+    interior: np.ndarray,
+    cells: np.ndarray,
+    streams: np.ndarray,
+    boards: np.ndarray,
 ) -> None:
-    for board in boards:
+    for index in range(len(boards)):
+        board, stream = boards[index], streams[index]
+        for i in range(len(cells)):
+            cells[i] = interior[i]
         for i in range(position.tally.mines - draw_regions(ledger, stream, board)):  # Fisher-Yates
-            j = i + int(_draw(stream) * (len(interior) - i))
-            interior[i], interior[j] = interior[j], interior[i]
-            board[interior[i]] = 1
+            j = i + int(_draw(stream) * (len(cells) - i))
+            board[cells[j]], cells[j] = 1, cells[i]
 
 
 @kernel

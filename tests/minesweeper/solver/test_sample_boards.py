@@ -15,6 +15,7 @@ from solver_oracles import (
 
 from arcade_envs.minesweeper.codes import HIDDEN
 from arcade_envs.minesweeper.solver import TooTangledError, mine_probabilities, sample_boards
+from arcade_envs.minesweeper.solver.sampling import boards_from_keys
 
 
 def assert_uniform(grid, mines):
@@ -79,6 +80,12 @@ def test_a_seed_fixes_the_boards():
     others = [sample_boards(grid, 20, 50, seed) for seed in (0, 1, None, None)]
     assert len(np.unique(np.concatenate([boards, *others]), axis=0)) == 250
     assert sample_boards(grid, 20, 0).shape == (0, 9, 9)
+
+
+def test_a_board_depends_on_its_own_key_alone():
+    grid = np.pad([[1]], (0, 8), constant_values=HIDDEN)
+    keys = np.random.default_rng(0).integers(2**64, size=30, dtype=np.uint64)
+    assert (boards_from_keys(grid, 20, keys[::-3]) == boards_from_keys(grid, 20, keys)[::-3]).all()
 
 
 @pytest.mark.parametrize(
