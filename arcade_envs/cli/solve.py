@@ -7,14 +7,15 @@ import numpy as np
 
 from arcade_envs._util.files import check_writable, replacing
 from arcade_envs.minesweeper import best_move, mine_probabilities, read_position
-from arcade_envs.minesweeper.codes import FIRST_CLICKS, HIDDEN
+from arcade_envs.minesweeper.codes import EXPLODED, FIRST_CLICKS, HIDDEN
 
 _PICTURES = (".png", ".jpg", ".jpeg", ".bmp")
 _CELL_WIDTH = 4
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="a .mine position")
+    parser.add_argument("file", type=Path, metavar="FILE", help="a .mine, a .board or an ansi picture")
+    parser.add_argument("--mines", type=int, metavar="N", help="the total, for a file that gives none")
     parser.add_argument(
         "--draw", type=Path, metavar="PICTURE", help="also draw it, into a .png, .jpg or .bmp"
     )
@@ -33,11 +34,11 @@ def run(arguments: argparse.Namespace) -> None:
                 f"the name of a picture must end in {', '.join(_PICTURES)}, unlike {arguments.draw}"
             )
         check_writable(arguments.draw)
-    grid, mines = read_position(arguments.file)
+    grid, mines = read_position(arguments.file, arguments.mines)
     try:
         chances = mine_probabilities(grid, mines)
-        hidden = grid >= HIDDEN
-        best = best_move(grid, mines, arguments.first_click) if hidden.sum() > mines else None
+        hidden, lost = grid >= HIDDEN, (grid == EXPLODED).any()
+        best = None if lost or hidden.sum() <= mines else best_move(grid, mines, arguments.first_click)
     except ValueError as error:
         raise ValueError(f"{arguments.file}: {error}") from None
 
@@ -49,7 +50,8 @@ def run(arguments: argparse.Namespace) -> None:
     )
     print(_chart(grid, chances, best))
     print(f"\nCertainly safe: {(chances[hidden] == 0).sum()}. Certain mines: {(chances == 1).sum()}.")
-    print(_advice(best, chances, bool(hidden.all()) and arguments.first_click != "any"))
+    promised_safe = bool(hidden.all()) and arguments.first_click != "any"
+    print("The game is lost: a mine has exploded." if lost else _advice(best, chances, promised_safe))
     if arguments.draw:
         _draw(arguments.draw, grid, mines, chances, best)
 

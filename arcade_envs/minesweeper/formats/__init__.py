@@ -1,4 +1,4 @@
-"""Readers for the files that players exchange. A file's content tells its format, whatever its name."""
+"""Readers for the files that players exchange. Content tells the format, except in binary replays."""
 
 import os
 import re
@@ -8,45 +8,123 @@ from pathlib import Path
 
 import numpy as np
 
-from arcade_envs.minesweeper.formats import grid, link, mbf, mine_file, rawvf
-from arcade_envs.minesweeper.formats.lines import Line, decode, numbered_lines
+from arcade_envs._util import checks
+from arcade_envs.minesweeper.formats import grid, link, mbf, metasweeper, mine_file, picture, rawvf, toollib
+from arcade_envs.minesweeper.formats.footage import Footage
+from arcade_envs.minesweeper.formats.lines import Line, decode, head_of, tidied
 
-__all__ = ["MAX_FILE_BYTES", "read_board", "read_position"]
+__all__ = ["BOARD_SUFFIXES", "MAX_FILE_BYTES", "read_board", "read_boards", "read_position"]
 
+FOOTAGE_SUFFIXES = (*toollib.SUFFIXES, ".rawvf")
+BOARD_SUFFIXES = (*FOOTAGE_SUFFIXES, ".board", ".csv", ".hex", ".mbf", ".tsv", ".txt")
 MAX_FILE_BYTES = 16 * 2**20
+_NAME_IT = f"its name must end in {', '.join(toollib.SUFFIXES)}, whichever it is"
 
 Source = str | os.PathLike[str]
 _PASTED = re.compile(r".*\b[bm]=.*|\s*([0-9a-f]{2}\s+){3,}[0-9a-f]{2}\s*", re.IGNORECASE | re.DOTALL)
 
 
 def read_board(source: Source) -> np.ndarray:
-    """The mines of a text grid, an MBF, a RAWVF replay or a link, as bool (rows, cols).
+    """The mines of a text grid, an MBF, a player's replay, a `.board` or a link, as bool (rows, cols).
 
     `source` is a path, or the text of a link or of an MBF in hex. A broken board raises ValueError.
     """
-    if isinstance(source, str) and _PASTED.fullmatch(source) and not os.path.exists(source):  # noqa: PTH110
-        with _errors_about("the pasted board"):  # Path.exists, above, would raise on so long a name
-            return _board_in(numbered_lines(source))
     with _errors_about(source):
-        data = _read(source)
-        return mbf.from_bytes(data) if mbf.is_binary(data) else _board_in(numbered_lines(decode(data)))
+        boards = _boards(source)
+        _, board = next(boards)
+        for line, _ in boards:
+            raise ValueError(f"line {line}: this is a second link, but one board is wanted")
+    return board
 
 
-def read_position(source: Source) -> tuple[np.ndarray, int]:
-    """The grid of a `.mine` file, in the codes of `obs_type="grid"`, and its total of mines."""
+def read_boards(source: Source) -> list[tuple[str, np.ndarray]]:
+    """The name and the mines of the board in `source`, or of each one in a list of links."""
     with _errors_about(source):
-        return mine_file.parse(numbered_lines(decode(_read(source))))
+        boards = list(_boards(source))
+    name = os.fspath(source) if len(boards) == 1 or not _is_pasted(source) else "the pasted links"
+    return [(f"{name}:{line}" if len(boards) > 1 else name, board) for line, board in boards]
 
 
-def _board_in(lines: list[Line]) -> np.ndarray:
-    for text_format in (rawvf, link, grid, mbf):
-        if text_format.recognises(lines):
-            return text_format.parse(lines)
-    if mine_file.recognises(lines):
-        raise ValueError("it holds a position, which hides its mines, and not a board; `solve` reads those")
-    raise lines[0].error(
-        "expected a board: rows of '*' and '.', a RAWVF replay, an MBF or a ?b=...&m=... link"
+def read_position(source: Source, mines: int | None = None) -> tuple[np.ndarray, int]:
+    """The grid of a `.mine`, a `.board` or an `ansi` picture, as `obs_type="grid"` has it, and its mines.
+
+    `mines` is the total for a file that gives none.
+    """
+    with _errors_about(source):
+        text = tidied(decode(_read(source)))
+        head = head_of(text)
+        reader = next(
+            (reader for reader in (metasweeper, mine_file, picture) if reader.recognises(head)), None
+        )
+        if reader is None:
+            raise head[0].error(
+                "expected a .mine position, which starts with WIDTHxHEIGHTxMINES, such as 30x16x99, "
+                'or the picture of render_mode="ansi"'
+            )
+        position, total = reader.parse(text)
+        if total is None and mines is None:
+            raise ValueError("it gives no total of mines: add --mines N, or a WIDTHxHEIGHTxMINES line")
+        if total is not None and mines not in (None, total):
+            raise ValueError(f"it gives a total of {total} mines, not {mines}")
+        return position, checks.whole_number("mines", mines if total is None else total, 0, position.size)
+
+
+def read_footage(path: Source) -> Footage:
+    """The board and the clicks of an AVF, EVF, MVF, RMV or RAWVF replay."""
+    with _errors_about(path):
+        data = _read(path)
+        if suffix := _binary_replay_suffix(path, data):
+            return toollib.parse(data, suffix, with_clicks=True)
+        text = tidied(decode(data))
+        if not rawvf.recognises(head_of(text)):
+            raise ValueError(f"it is no replay of ours and no RAWVF. If it is a binary one, {_NAME_IT}")
+        return rawvf.parse_footage(text)
+
+
+def _boards(source: Source) -> Iterator[tuple[int, np.ndarray]]:
+    """Each board, with its line if it is a link."""
+    data = os.fspath(source).encode(errors="replace") if _is_pasted(source) else _read(source)
+    if suffix := _binary_replay_suffix(source, data):
+        yield 0, toollib.parse(data, suffix, with_clicks=False).board
+    elif mbf.is_binary(data):
+        try:
+            yield 0, mbf.from_bytes(data)
+        except ValueError as error:
+            raise ValueError(f"{error}. If it is a player's replay, {_NAME_IT}") from None
+    else:
+        text = tidied(decode(data))
+        head = head_of(text)
+        if link.recognises(head) and not rawvf.recognises(head):
+            yield from ((line.number, board) for line, board in link.parse(text))
+        else:
+            yield 0, _board_in(text, head)
+
+
+def _board_in(text: str, head: list[Line]) -> np.ndarray:
+    for recognises, parse in (
+        (metasweeper.recognises, metasweeper.parse_board),
+        (rawvf.recognises, rawvf.parse),
+        (mine_file.hides_cells, mine_file.parse_board),
+        (grid.recognises, grid.parse),
+        (mbf.recognises, mbf.parse),
+    ):
+        if recognises(head):
+            return parse(text)
+    raise head[0].error(
+        "expected a board: rows of '*' and '.', an MBF, a ?b=...&m=... link, a .board, "
+        f"or a player's replay ({', '.join(FOOTAGE_SUFFIXES)})"
     )
+
+
+def _binary_replay_suffix(source: Source, data: bytes) -> str | None:
+    """These formats have no common signature, so their names tell them apart."""
+    suffix = Path(source).suffix.lower()
+    return suffix if suffix in toollib.SUFFIXES and b"\0" in data and not mbf.is_sound(data) else None
+
+
+def _is_pasted(source: Source) -> bool:
+    # Path.exists would raise on so long a name.
+    return isinstance(source, str) and bool(_PASTED.fullmatch(source)) and not os.path.exists(source)  # noqa: PTH110
 
 
 def _read(source: Source) -> bytes:
@@ -62,4 +140,4 @@ def _errors_about(source: Source) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"{source}: {error}") from None
+        raise ValueError(f"{'the pasted board' if _is_pasted(source) else source}: {error}") from None

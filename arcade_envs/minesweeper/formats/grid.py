@@ -1,50 +1,37 @@
-"""The text grid: a line a row, `*` for a mine and `.` otherwise, sometimes under a `rows cols` line."""
-
-import re
+"""The text grid: one line per row, with `*`, `x` or `1` for a mine."""
 
 import numpy as np
 
-from arcade_envs.minesweeper.formats.lines import Line, check_size, read_rows
+from arcade_envs.minesweeper.formats import mbf, typed
+from arcade_envs.minesweeper.formats.lines import Line, check_clues, check_mines, read_rows
 
-_ALPHABET = {".": 0, "*": 1}
-_SIZE = re.compile(r"(\d{1,9})[\s,;]+(\d{1,9})(?:[\s,;]+(\d{1,9}))?")
-
-
-def recognises(lines: list[Line]) -> bool:
-    return any(map(_is_mostly_cells, lines))
+_SYMBOLS = ".*xX012345678"
+_SAFE, _MINE = 9, 10  # above the clues
 
 
-def parse(lines: list[Line]) -> np.ndarray:
-    first, last = _span_of_rows(lines)
-    rows, cols = last - first + 1, len(lines[first].cells)
-    check_size(lines[first], rows, cols)
-    board = read_rows(lines[first : last + 1], cols, _ALPHABET).astype(bool)
-    for line in lines[:first]:
-        if size := _SIZE.fullmatch(line.text):
-            _check_heading(line, size, board)
+def recognises(head: list[Line]) -> bool:
+    rows = [line for line in head if typed.is_row(line, _SYMBOLS) and not mbf.is_hex(line)]
+    if any(not {"*", "."}.isdisjoint(line.raw) for line in rows):
+        return True
+    return sum(len(line.raw) for line in rows) > sum(len(line.raw) for line in head if mbf.is_hex(line))
+
+
+def parse(text: str) -> np.ndarray:
+    rows, total = typed.find_table(text.replace("…", "..."), _SYMBOLS)  # as word processors save it
+    used = set().union(*(row.raw for row in rows))
+    alphabet = {".": _SAFE} | dict.fromkeys("*" if used.isdisjoint("xX") or "*" in used else "xX", _MINE)
+    if used <= {"0", "1", typed.EMPTY}:
+        alphabet = {"0": _SAFE, "1": _MINE}
+    elif used.isdisjoint("12345678"):
+        alphabet["0"] = _SAFE
+    else:
+        alphabet |= {str(clue): clue for clue in range(9)}
+    if used.isdisjoint(".0"):
+        alphabet[typed.EMPTY] = _SAFE
+    cells = read_rows(rows, len(rows[0].raw), alphabet)
+    board = cells == _MINE
+    if cells.min() < _SAFE:
+        check_clues(rows, cells, board)
+    if total:
+        check_mines(*total, board)
     return board
-
-
-def _span_of_rows(lines: list[Line]) -> tuple[int, int]:
-    """The indices of the first and the last row. A damaged row must not pass for a title or a note."""
-    indices = [index for index, line in enumerate(lines) if _is_mostly_cells(line)]
-    first, last = indices[0], indices[-1]
-    length = len(lines[first].text)
-
-    def is_damaged_row(index: int) -> bool:
-        text = lines[index].text if 0 <= index < len(lines) else ""
-        return len(text) == length and " " not in text and not _ALPHABET.keys().isdisjoint(text)
-
-    return first - is_damaged_row(first - 1), last + is_damaged_row(last + 1)
-
-
-def _is_mostly_cells(line: Line) -> bool:
-    return 2 * (line.text.count(".") + line.text.count("*")) > len(line.cells)
-
-
-def _check_heading(line: Line, size: re.Match[str], board: np.ndarray) -> None:
-    rows, cols = board.shape
-    if (int(size[1]), int(size[2])) != (rows, cols):
-        raise line.error(f"it announces {size[1]} rows and {size[2]} columns, but {rows} and {cols} follow")
-    if size[3] and int(size[3]) != board.sum():
-        raise line.error(f"it announces {size[3]} mines, but the board has {board.sum()}")

@@ -5,7 +5,7 @@ import struct
 
 import numpy as np
 
-from arcade_envs.minesweeper.formats.lines import Line, decode
+from arcade_envs.minesweeper.formats.lines import Line, decode, numbered_lines
 
 _HEADER_BYTES = 4
 _MAX_BYTES = _HEADER_BYTES + 2 * 0xFFFF
@@ -16,10 +16,16 @@ _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
 def is_binary(data: bytes) -> bool:
     """Whether these are the bytes of an MBF, sound or broken, and not text."""
     cols, rows, mines = _header(data)
+    return is_sound(data) or (
+        mines < rows * cols and bool(_CONTROL_CHARACTER.search(decode(data[:_HEADER_BYTES])))
+    )
+
+
+def is_sound(data: bytes) -> bool:
     try:
         from_bytes(data)
     except ValueError:
-        return mines < rows * cols and bool(_CONTROL_CHARACTER.search(decode(data[:_HEADER_BYTES])))
+        return False
     return True
 
 
@@ -46,19 +52,23 @@ def from_bytes(data: bytes) -> np.ndarray:
     return board
 
 
-def recognises(lines: list[Line]) -> bool:
-    return any(map(_is_mostly_pairs, lines))
+def recognises(head: list[Line]) -> bool:
+    return any(map(is_hex, head))
 
 
-def parse(lines: list[Line]) -> np.ndarray:
-    hex_lines = list(filter(_is_mostly_pairs, lines))
+def is_hex(line: Line) -> bool:
+    return _is_mostly_pairs(line) and line.text not in ("00", "01", "10", "11")  # rows of a narrow grid
+
+
+def parse(text: str) -> np.ndarray:
+    if len(text) > 8 * _MAX_BYTES:
+        raise ValueError(f"it starts like an MBF in hex, which has at most {_MAX_BYTES:,} bytes")
+    hex_lines = list(filter(_is_mostly_pairs, numbered_lines(text)))
     data = bytearray()
     for line in hex_lines:
         for word in _words(line):
             if not (pair := _PAIR.fullmatch(word)):
                 raise line.error(f"{word[:20]!r} is not a pair of hex digits")
-            if len(data) == _MAX_BYTES:
-                raise line.error(f"an MBF has at most {_MAX_BYTES:,} bytes")
             data.append(int(pair[1], 16))
     try:
         return from_bytes(bytes(data))

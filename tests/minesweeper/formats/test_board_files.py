@@ -65,16 +65,6 @@ WAYS_TO_SAVE = {
 }
 
 
-@pytest.fixture
-def save(tmp_path):
-    def write(content):
-        path = tmp_path / "sample"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return write
-
-
 @seeded
 @given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=20)))
 def test_every_format_gives_back_the_board(save, board):
@@ -133,7 +123,7 @@ def test_a_position_has_the_codes_of_the_environment(save):
         ("*..\n\n.*\n", "line 3: this row has 2 cells"),
         ("*..\n.x.\n...\n", "line 2: cell 2 is 'x'"),
         ("x.x\n...\n..*\n", "line 1: cell 1 is 'x'"),
-        ("...\n..*\n1*1\n", "line 3: cell 1 is '1'"),
+        ("...\n..*\n1*1\n", "line 3: cell 3 is '1', but the mines around it number 2"),
         ("3 3\n*..\n...\n", "line 1: it announces 3 rows and 3 columns, but 2 and 3"),
         ("." * 4097, "line 1: a board has 1 to 4,096"),
         (as_rawvf(BOARD).replace("Mines: 4", "Mines: 5"), "line 4: it announces 5 mines"),
@@ -146,7 +136,7 @@ def test_a_position_has_the_codes_of_the_environment(save):
         ("?b=53&m=g6", "line 1: m= has 2 digits"),
         ("?b=53&m=g6z", "line 1: m= holds 'z'"),
         ("?b=22&m=1", "beyond the last cell"),
-        ("?b=123&m=0", "equal halves"),
+        ("?b=9&m=0", "the width and then the height"),
         ("?b=53", "no m="),
         (as_link(BOARD) * 2, "line 2: this is a second link"),
         ("05 03 00 01\n00 0g 00\n", "line 2: '0g' is not a pair"),
@@ -165,7 +155,8 @@ def test_a_broken_board_gets_its_place_and_cause(save, content, complaint):
 @pytest.mark.parametrize(
     ("content", "complaint"),
     [
-        ("01H\n01H\n", "line 1: expected a .mine position"),
+        ("hello\n", "line 1: expected a .mine position"),
+        ("01H\n01H\n", "no total of mines: add --mines N"),
         ("3x2x1\n01H\n", "line 2: the board ends after 1 of its 2"),
         ("3x2x1\n01H\n01H\n01H\n", "line 4: this is row 3"),
         ("3x2x1\n01H\n09H\n", "line 3: cell 2 is '9'"),

@@ -44,3 +44,12 @@ def test_it_draws_what_the_viewer_draws(solve, tmp_path):
     drawn = pygame.surfarray.array3d(pygame.image.load(tmp_path / "out.png")).swapaxes(0, 1)
     assert (drawn == draw_position([[9, 1, 9, 9]], 1, [[0.5, 0, 0.5, 0]], (0, 3))).all()
     assert solve("4x1x1\nH1HH\n", "--draw", str(tmp_path / "out.doc"))[0] == 2
+
+
+def test_a_picture_without_a_total_takes_one_from_the_command(solve):
+    assert "Best move: row 0, column 3 (certainly safe)" in solve("# 1 # #\n", "--mines", "1")[1]
+    assert "add --mines N" in solve("# 1 # #\n")[1]
+
+
+def test_a_lost_game_has_no_move(solve):
+    assert "The game is lost" in solve("mines 1  steps 2  lost\nX 1 # #\n")[1]

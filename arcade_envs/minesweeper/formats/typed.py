@@ -1,0 +1,194 @@
+"""The rows of a grid that was typed or saved from a spreadsheet, among its titles and notes.
+
+Nothing marks where such a grid begins and ends, so a line that may be a row is never dropped: it is read,
+or it is an error.
+"""
+
+import re
+import string
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from arcade_envs.minesweeper.codes import MAX_CELLS, MAX_SIDE
+from arcade_envs.minesweeper.formats.lines import (
+    MAX_NOTE_CHARACTERS,
+    MAX_NOTE_LINES,
+    Line,
+    check_size,
+    numbered_lines,
+    size_fields,
+)
+
+EMPTY = "\0"
+"""Stands for a cell with nothing between its separators."""
+
+_ROWS_COLS = re.compile(r"[\"']?(\d{1,9})[\s,;\"']+(\d{1,9})(?:[\s,;\"']+(\d{1,9}))?[\s,;\"']*")
+_CROSSED = re.compile(
+    r"(?<!\w)([1-9]\d{0,8}) ?[x\u00d7] ?(\d{1,9})"
+    r"(?: ?[x\u00d7/] ?(\d{1,9})|\W{1,3}(\d{1,9})(?= mines))?(?!\w)",
+    re.IGNORECASE,
+)
+_BANNER = re.compile(r"(\*{1,80}) (\w[^*]*) \1")
+_RULERS = ("0123456789" * 10, "1234567890" * 10, string.ascii_lowercase, string.ascii_uppercase)
+
+
+class Table(NamedTuple):
+    rows: list[Line]
+    """With one character per cell, and nothing between them."""
+    mines: tuple[Line, int] | None
+    """The total that a heading gives."""
+
+
+def is_row(line: Line, symbols: str) -> bool:
+    """Whether the line holds only cells, or so many that it is a damaged row."""
+    cells = _cells(line)
+    marks = sum(cells.count(symbol) for symbol in symbols if not symbol.isalnum())
+    return bool(cells) and (not cells.strip(symbols + EMPTY) or 2 * marks > len(cells))
+
+
+def find_table(text: str, symbols: str) -> Table:
+    if sum(map(text.count, symbols)) > MAX_CELLS + MAX_NOTE_CHARACTERS:
+        raise ValueError(f"it is too long for a grid, which has at most {MAX_CELLS:,} cells")
+    most = MAX_SIDE + MAX_NOTE_LINES
+    lines = list(islice(numbered_lines(text, keep_tabs=True), most + 1))
+    if len(lines) > most:
+        raise lines[-1].error(f"a grid has at most {MAX_SIDE:,} rows and {MAX_NOTE_LINES:,} other lines")
+    for line in lines:
+        if len(line.raw) > MAX_NOTE_CHARACTERS:
+            raise line.error(f"this line is too long for a row, which has at most {MAX_SIDE:,} cells")
+    found = _without_labels([line for line in lines if is_row(line, symbols)])
+    if any(not {".", "0", "#"}.isdisjoint(_cells(line)) for line in found):  # then empty cells are padding
+        lines, found = ([line for line in some if _cells(line).strip(EMPTY)] for some in (lines, found))
+    first, last = lines.index(found[0]), lines.index(found[-1])
+    titles, body, notes = lines[:first], lines[first : last + 1], lines[last + 1 :]
+    rows = _rows(body)
+    check_size(body[0], len(rows), len(rows[0].raw))
+    _check_no_row_is_left_out(titles, notes, body, rows, symbols)
+    sized, mines = _check_headings(titles, len(rows), len(rows[0].raw))
+    if not sized:
+        _check_gaps(rows)
+    return Table(rows, mines)
+
+
+def _cells(line: Line) -> str:
+    bare = line.raw.replace(" ", "").replace("\xa0", "").replace('"', "").replace("'", "")
+    separator = next((mark for mark in ",;\t" if mark in bare), "\t")
+    if separator != "\t":
+        bare = bare.replace("\t", "")
+    if separator not in bare or re.search(f"[^{separator}]{{2}}", bare):
+        return "".join(bare.split()).strip(",;")
+    fenced, gap = f"{separator}{bare}{separator}", separator + EMPTY + separator
+    return fenced.replace(2 * separator, gap).replace(2 * separator, gap).replace(separator, "")
+
+
+def _size_on(line: Line) -> re.Match[str] | None:
+    return _ROWS_COLS.fullmatch(line.text) or _CROSSED.fullmatch(line.text.strip(",;\"'"))
+
+
+def _is_ruler(line: Line) -> bool:
+    """Whether the line numbers the columns. No edge of a board shows such clues."""
+    cells = _cells(line).strip(EMPTY)
+    return len(cells) > 2 and any(ruler.startswith(cells) for ruler in _RULERS)
+
+
+def _without_labels(found: list[Line]) -> list[Line]:
+    """Without the sizes, rulers and bare numbers at either end, which are written in the symbols of cells."""
+    numeral = re.compile(rf"{EMPTY}*\d[\d.x]*{EMPTY}*")
+    drawn = [cells for cells in map(_cells, found) if not numeral.fullmatch(cells)]
+    dotted = any("." in cells for cells in drawn) and not any(re.search(r"[\d#]", cells) for cells in drawn)
+
+    def is_number(line: Line) -> bool:
+        cells = _cells(line).strip(EMPTY)
+        return dotted and bool(numeral.fullmatch(cells)) and len(cells) != len(drawn[0].strip(EMPTY))
+
+    def is_heading(line: Line, rest: list[Line]) -> bool:
+        size, cols = _size_on(line), len(_cells(rest[0]))
+        fits = size is not None and sorted((int(size[1]), int(size[2]))) == sorted((len(rest), cols))
+        return size is not None and (dotted or fits or len(_cells(line)) != cols)
+
+    if found[1:] and _is_ruler(found[0]) and _cells(found[0])[0] == EMPTY != _cells(found[1])[0]:
+        raise found[1].error("the first column numbers the rows: remove it")
+    while found[1:] and (_is_ruler(found[0]) or is_number(found[0]) or is_heading(found[0], found[1:])):
+        found = found[1:]
+    while found[1:] and (is_number(found[-1]) or (dotted and found[-1].text == "0 0")):
+        found = found[:-1]
+    return found
+
+
+def _rows(body: list[Line]) -> list[Line]:
+    rows = [_cells(line) for line in body]
+    if any(not {".", "0", "#"}.isdisjoint(row) for row in rows):
+        indent = min(len(row) - len(row.lstrip(EMPTY)) for row in rows)
+        rows = [row[indent:].rstrip(EMPTY) for row in rows]
+    elif not any(re.search(f"[1-8{EMPTY}]", row) for row in rows):
+        for line in body:
+            if line.raw != line.cells and not line.cells.strip("*xX"):
+                raise line.error("the grid has only mines and blanks; write '.' for a safe cell")
+    return [Line(line.number, row) for line, row in zip(body, rows, strict=True)]
+
+
+def _check_no_row_is_left_out(
+    titles: list[Line], notes: list[Line], body: list[Line], rows: list[Line], symbols: str
+) -> None:
+    others = [line for line in titles if not (_size_on(line) or _is_ruler(line))] + notes
+    if sum(len(line.raw) for line in others) > MAX_NOTE_CHARACTERS:
+        raise others[-1].error(f"a grid's titles and notes may have {MAX_NOTE_CHARACTERS:,} characters")
+    cols, cells = len(rows[0].raw), "".join(row.raw for row in rows)
+    if "." in cells and not re.search(r"\d", cells):
+        symbols = re.sub(r"\d", "", symbols)
+    symbol = re.escape(symbols)
+    for line in others:
+        bare = banner[2] if (banner := _BANNER.fullmatch(line.text)) else line.raw
+        wordless = re.sub(r"\w+", lambda word: "|" if word[0].strip(symbols) else word[0], bare)
+        runs = re.findall(f"[{symbol}]+", re.sub(r"[\s,;\"']", "", wordless))
+        among_words = line.text != "0 0" and any(
+            len(run) >= cols or (2 * len(run) > cols and {"*", "."} <= set(run)) for run in runs
+        )
+        among_fields = EMPTY in cells and re.match(rf"\W?(?:[,;\t][^,;\t]*){{{cols - 1}}}", line.raw)
+        same_shape = len(line.text) == len(body[0].text) and len(_cells(line)) == cols
+        damaged = same_shape and (len(line.text) > cols or not set(symbols + "oO").isdisjoint(line.text))
+        word = len(set(filter(str.isalpha, line.text))) > 2
+        if among_words or among_fields or (damaged and not word):
+            raise line.error(
+                f"{line.text[:40]!r} may be a row of the grid. Leave only its cells ({' '.join(symbols)}) "
+                "on the line, or remove it"
+            )
+
+
+def _check_headings(titles: list[Line], rows: int, cols: int) -> tuple[bool, tuple[Line, int] | None]:
+    """Whether the titles give the height, and the total of mines that they give."""
+    fields = size_fields(line for line in titles if line.field[1].isdecimal())
+    for name, found in (("height", rows), ("width", cols)):
+        if name in fields and fields[name][1] != found:
+            raise fields[name][0].error(
+                f"it announces a {name} of {fields[name][1]}, but the grid's is {found}"
+            )
+    sized, mines = "height" in fields, fields.get("mines")
+    for line in titles:
+        if not _is_ruler(line) and (size := _size_on(line) or _CROSSED.search(line.text)):
+            first, second, *total = (int(number) for number in size.groups() if number)
+            if not _size_on(line) and {first, second}.isdisjoint((rows, cols)):
+                continue  # the title speaks of something else, such as a screen
+            if size.re is _ROWS_COLS and (first, second) != (rows, cols):
+                raise line.error(
+                    f"it announces {first} rows and {second} columns, but {rows} and {cols} follow"
+                )
+            if {first, second} != {rows, cols}:  # people write 30x16 and 16x30 for the same board
+                raise line.error(f"it announces {first} x {second}, but {rows} rows of {cols} cells follow")
+            sized, mines = True, (line, total[0]) if total else mines
+    return sized, mines
+
+
+def _check_gaps(rows: list[Line]) -> None:
+    steps = [below.number - above.number for above, below in pairwise(rows)]
+    starts = [index for index, step in enumerate(steps, 1) if step > min(steps)]
+    trimmed = not any(row.raw.endswith(EMPTY) for row in rows)
+    if (starts or (trimmed and max(steps, default=1) > 1)) and any(EMPTY in row.raw for row in rows):
+        raise rows[starts[0] if starts else 1].error(
+            "is the blank line above a row of safe cells? Write '.' for those"
+        )
+    if starts and len({end - start for start, end in pairwise([0, *starts, len(rows)])}) == 1:
+        count = "two" if len(starts) == 1 else len(starts) + 1
+        raise rows[starts[0]].error(
+            f"is this one board or {count}? A file holds one: remove the blank lines, or split the file"
+        )

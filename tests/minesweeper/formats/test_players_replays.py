@@ -1,0 +1,61 @@
+"""The replays of other programs."""
+
+import sys
+
+import numpy as np
+import pytest
+from players_files import as_rawvf, board_of, write_evf
+
+from arcade_envs.minesweeper import formats, read_board
+from arcade_envs.minesweeper.formats import read_footage
+
+BOARD = board_of("......../......../......../......../......../......*./......../.....*.*")
+CLICKS = [
+    *[("right", 0, col) for col in range(1, 5)],  # before the first reveal, and more flags than mines
+    ("left", 3, 3),
+    ("right", 5, 6),
+    ("chord", 4, 7),
+    ("right", 6, 7),  # a wrong flag
+    ("right", 0, 1),
+    ("left", 7, 7),
+]
+
+
+def changes_of(footage):
+    return [(click.cell, click.changes) for click in footage.clicks]
+
+
+def test_an_evf_and_a_rawvf_of_one_game_agree(save, tmp_path):
+    binary = read_footage(write_evf(tmp_path / "game.evf", BOARD, CLICKS, "山田"))
+    text = read_footage(save(as_rawvf(BOARD, CLICKS, "山田")))
+    assert changes_of(binary) == changes_of(text)
+    assert changes_of(text)[-1] == (63, {63: 12})
+    assert [click.seconds for click in text.clicks[:5]] == [0, 1, 2, 3, 4.5]
+    for footage in (binary, text):
+        assert np.array_equal(footage.board, BOARD)
+        assert footage.player == "山田"
+    assert np.array_equal(read_board(tmp_path / "game.evf"), BOARD)
+
+
+@pytest.mark.parametrize("suffix", [".avf", ".evf", ".mvf", ".rmv"])
+def test_a_file_that_the_library_fails_on_gets_an_error_and_leaves_no_litter(tmp_path, monkeypatch, suffix):
+    data = write_evf(tmp_path / "game.evf", BOARD, CLICKS).read_bytes()
+    (tmp_path / "game.evf").unlink()
+    monkeypatch.chdir(tmp_path)
+    (path := tmp_path / f"cut{suffix}").write_bytes(data[: len(data) // 2])
+    with pytest.raises(ValueError, match=f"cut, damaged or no {suffix[1:].upper()} replay"):
+        read_footage(path)
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_the_missing_extra_is_named(save, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ms_toollib", None)
+    monkeypatch.delitem(sys.modules, f"{formats.__name__}.toollib_script", raising=False)
+    monkeypatch.delattr(formats, "toollib_script", raising=False)
+    with pytest.raises(ModuleNotFoundError, match="extra 'replays'"):
+        read_board(save(b"\0\1\2", "game.avf"))
+
+
+def test_a_broken_event_gets_its_line(save):
+    with pytest.raises(ValueError, match="line 16: expected an event"):
+        read_footage(save(as_rawvf(BOARD, CLICKS).replace("0.500 rr (24 8)", "0.500 rr (24")))
