@@ -28,6 +28,7 @@ _CROSSED = re.compile(
     r"(?: ?[x\u00d7/] ?(\d{1,9})|\W{1,3}(\d{1,9})(?= mines))?(?!\w)",
     re.IGNORECASE,
 )
+_FLOATS = re.compile(r"(?:[01]\.0+(?:e\+00)?[\s,;]+){2,}", re.IGNORECASE)  # as NumPy and pandas save them
 _BANNER = re.compile(r"(\*{1,80}) (\w[^*]*) \1")
 _RULERS = ("0123456789" * 10, "1234567890" * 10, string.ascii_lowercase, string.ascii_uppercase)
 
@@ -71,6 +72,8 @@ def find_table(text: str, symbols: str) -> Table:
 
 
 def _cells(line: Line) -> str:
+    if _FLOATS.fullmatch(f"{line.text} "):
+        return "".join(re.findall(r"(\d)\.", line.raw))
     bare = line.raw.replace(" ", "").replace("\xa0", "").replace('"', "").replace("'", "")
     separator = next((mark for mark in ",;\t" if mark in bare), "\t")
     if separator != "\t":
@@ -136,23 +139,36 @@ def _check_no_row_is_left_out(
     cols, cells = len(rows[0].raw), "".join(row.raw for row in rows)
     if "." in cells and not re.search(r"\d", cells):
         symbols = re.sub(r"\d", "", symbols)
-    symbol = re.escape(symbols)
     for line in others:
-        bare = banner[2] if (banner := _BANNER.fullmatch(line.text)) else line.raw
-        wordless = re.sub(r"\w+", lambda word: "|" if word[0].strip(symbols) else word[0], bare)
-        runs = re.findall(f"[{symbol}]+", re.sub(r"[\s,;\"']", "", wordless))
-        among_words = line.text != "0 0" and any(
-            len(run) >= cols or (2 * len(run) > cols and {"*", "."} <= set(run)) for run in runs
-        )
-        among_fields = EMPTY in cells and re.match(rf"\W?(?:[,;\t][^,;\t]*){{{cols - 1}}}", line.raw)
-        same_shape = len(line.text) == len(body[0].text) and len(_cells(line)) == cols
-        damaged = same_shape and (len(line.text) > cols or not set(symbols + "oO").isdisjoint(line.text))
-        word = len(set(filter(str.isalpha, line.text))) > 2
-        if among_words or among_fields or (damaged and not word):
+        if (
+            _has_cells_among_words(line, cols, symbols)
+            or _is_damaged_row(line, body[0], cols, symbols)
+            or (EMPTY in cells and re.match(rf"\W?(?:[,;\t][^,;\t]*){{{cols - 1}}}", line.raw))
+        ):
             raise line.error(
-                f"{line.text[:40]!r} may be a row of the grid. Leave only its cells ({' '.join(symbols)}) "
-                "on the line, or remove it"
+                f"{line.text[:40]!r} may be a row of the grid. Leave only its cells on the line, or remove it"
             )
+
+
+def _has_cells_among_words(line: Line, cols: int, symbols: str) -> bool:
+    bare = banner[2] if (banner := _BANNER.fullmatch(line.text)) else line.raw
+    wordless = re.sub(r"\w+", lambda word: "|" if word[0].strip(symbols) else word[0], bare)
+    runs = re.findall(f"[{re.escape(symbols)}]+", re.sub(r"[\s,;\"']", "", wordless))
+    return line.text != "0 0" and any(
+        len(run) >= cols or (2 * len(run) > cols and {"*", "."} <= set(run)) for run in runs
+    )
+
+
+def _is_damaged_row(line: Line, row: Line, cols: int, symbols: str) -> bool:
+    """Whether the line has the shape of a sound `row`, with something else in some cells."""
+    fields = re.findall(r"[^\s,;\"']+", line.raw)
+    if len(fields) == cols and 2 * sum(len(field) == 1 and field in symbols for field in fields) > cols:
+        return True
+    same_shape = len(line.text) == len(row.text) and len(_cells(line)) == cols
+    is_word = len(set(filter(str.isalpha, line.text))) > 2
+    return (
+        same_shape and not is_word and (len(line.text) > cols or bool(set(symbols + "oO") & set(line.text)))
+    )
 
 
 def _check_headings(titles: list[Line], rows: int, cols: int) -> tuple[bool, tuple[Line, int] | None]:
