@@ -27,7 +27,10 @@ class Setup:
 
 
 class Policy(Protocol):
-    """A policy with a memory or with randomness keys it on the episode number."""
+    """A policy with a memory or with randomness keys it on the episode number.
+
+    It may also have a `description`, one line for the report, and list the `files` that it has read.
+    """
 
     obs_type: str
 

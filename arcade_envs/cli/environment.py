@@ -18,7 +18,7 @@ def add_environment_arguments(parser: argparse.ArgumentParser, optional: bool = 
     parser.add_argument(
         "--set",
         dest="settings",
-        type=_setting,
+        type=key_and_value,
         action="append",
         default=[],
         metavar="KEY=VALUE",
@@ -35,7 +35,7 @@ def _env_id(text: str) -> str:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
-def _setting(text: str) -> tuple[str, Any]:
+def key_and_value(text: str) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not (key and equals):
         raise argparse.ArgumentTypeError(f"expected KEY=VALUE, such as first_click=zero, not {text!r}")

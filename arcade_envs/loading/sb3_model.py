@@ -1,5 +1,6 @@
 """A model saved by Stable-Baselines3, as a policy that always takes its best action."""
 
+import math
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from arcade_envs._util.extras import needs_extra
 from arcade_envs.agent import Policy, Setup
 from arcade_envs.loading.imports import search_folder
+from arcade_envs.loading.sb3_inputs import Inputs, find_statistics
 from arcade_envs.registry import game_spec
 
 with needs_extra("train", "a Stable-Baselines3 model"):
@@ -31,42 +33,49 @@ def load_model(name: str, setup: Setup) -> Policy:
         data, weights, _ = load_from_zip_file(path, device="cpu")
     if not data or "policy_class" not in data or "policy" not in weights:
         raise ValueError(f"{name} is not a model saved by Stable-Baselines3")
-    envs = _environments_for(name, data["observation_space"], data["action_space"], setup)
+    spaces = data["observation_space"], data["action_space"]
+    if getattr(data["policy_class"], "fits_any_size", False):
+        spaces = _resized(*spaces, setup)
+    envs, inputs = _environments_for(name, *spaces, setup)
+    if statistics := find_statistics(path, data, inputs.space):
+        inputs.normalise_with(statistics)
 
     # Only the network is built: the algorithm around it would allocate its training buffers.
     torch.set_num_threads(1)
-    spaces = data["observation_space"], data["action_space"]
     network = data["policy_class"](*spaces, lambda _: 0.0, **data["policy_kwargs"])
     if hasattr(network, "lstm_actor") or not any(hasattr(network, part) for part in ("q_net", "action_net")):
         raise ValueError(f"{name} is not from PPO, MaskablePPO, A2C or DQN; load it in a factory of your own")
     network.load_state_dict(weights["policy"])
     network.set_training_mode(False)
-    return Model(network, envs.game)
+    return Model(network, envs.game, inputs, [path, statistics] if statistics else [path])
 
 
 class Model:
-    def __init__(self, network: Any, game: Any) -> None:
-        self.network, self.game = network, game
+    def __init__(self, network: Any, game: Any, inputs: Inputs, files: list[Path]) -> None:
+        self.network, self.game, self.inputs, self.files = network, game, inputs, files
         self.obs_type: str = game.options.obs_type
+        preprocessing = ", then ".join(inputs.steps) or "as the game gives it"
+        self.description = f"sees {self.obs_type}, {preprocessing}, and takes its best action"
         masked = any(parent.__name__ == "MaskableActorCriticPolicy" for parent in type(network).__mro__)
         self.masks = game.spec.masks.load() if masked and game.spec.masks else None
         if self.masks and self.obs_type == "rgb":
             raise ValueError("a MaskablePPO model must see 'planes' or 'grid', from which its masks follow")
 
     def __call__(self, observations: np.ndarray, episodes: np.ndarray) -> np.ndarray:
-        values = self._action_values(observations)
+        inputs = self.inputs(observations, episodes)
+        values = self._action_values(inputs, observations)
         actions = values.argmax(axis=1)
         best = values.max(axis=1, keepdims=True)
         contenders = (values >= best - _CLOSE_CALL * (1 + np.abs(best))).sum(axis=1)
         if len(actions) > 1:
             for row in np.flatnonzero(contenders > 1):  # settled alone, so that batching cannot tip them
-                actions[row] = self._action_values(observations[row : row + 1]).argmax()
+                actions[row] = self._action_values(inputs[[row]], observations[[row]]).argmax()
         return actions
 
-    def _action_values(self, observations: np.ndarray) -> np.ndarray:
+    def _action_values(self, inputs: np.ndarray, observations: np.ndarray) -> np.ndarray:
         network = self.network
         with torch.inference_mode():
-            tensor, _ = network.obs_to_tensor(observations)
+            tensor, _ = network.obs_to_tensor(inputs)
             if hasattr(network, "q_net"):
                 values = network.q_net(tensor).numpy()
             else:
@@ -74,20 +83,32 @@ class Model:
         return np.where(self.masks(self.game, observations), values, -np.inf) if self.masks else values
 
 
-def _environments_for(name: str, observations: gym.Space, actions: gym.Space, setup: Setup) -> Any:
+def _resized(observations: Any, actions: Any, setup: Setup) -> tuple[gym.Space, gym.Space]:
+    """The spaces of the setup, if they differ from these in the board's height and width alone."""
+
+    def per_cell(observations: Any, actions: Any) -> tuple[Any, ...]:
+        return observations.shape[:-2], actions.n / math.prod(observations.shape[-2:])
+
+    envs = _make(setup, game_spec(setup.env_id).obs_types[0])
+    offered = envs.single_observation_space, envs.single_action_space
+    return offered if per_cell(*offered) == per_cell(observations, actions) else (observations, actions)
+
+
+def _environments_for(name: str, observations: Any, actions: gym.Space, setup: Setup) -> tuple[Any, Inputs]:
     """An environment of the setup, with the `obs_type` that the model was trained on."""
-    offered = []
+    offered = {}
     for obs_type in game_spec(setup.env_id).obs_types:
-        envs: Any = gym.make_vec(setup.env_id, **{**setup.env_kwargs, "obs_type": obs_type}, backend="numpy")
-        shape = envs.single_observation_space.shape
-        channels_first = (shape[-1], *shape[:-1]) if obs_type in ("pixels", "rgb") else shape
-        if observations.shape in (shape, channels_first):
-            if actions != envs.single_action_space:
-                raise ValueError(f"{name} has the actions {actions}, not {envs.single_action_space}")
-            return envs
-        offered.append(f"{obs_type} {shape}")
+        envs = _make(setup, obs_type)
+        inputs = Inputs.fitting(envs.single_observation_space, observations.shape or ())
+        if inputs and actions == envs.single_action_space:
+            return envs, inputs
+        offered[obs_type] = envs.single_observation_space.shape
     raise ValueError(
-        f"{name} takes observations of shape {observations.shape}, but {setup.env_id} offers "
-        f"{', '.join(offered)}. Give the arguments it was trained with; "
-        "a model that needs wrappers, such as stacked frames, needs a factory of your own"
+        f"{name} takes observations of shape {observations.shape} and has the actions {actions}, but "
+        f"{setup.env_id} offers {offered} and {envs.single_action_space}. Give the arguments it was trained "
+        "with; a model that needs wrappers of its own needs a factory too"
     )
+
+
+def _make(setup: Setup, obs_type: str) -> Any:
+    return gym.make_vec(setup.env_id, **{**setup.env_kwargs, "obs_type": obs_type}, backend="numpy")

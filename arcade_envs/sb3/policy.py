@@ -53,6 +53,7 @@ class MinesweeperPolicy(MaskableActorCriticPolicy):
     """
 
     features_extractor: BoardExtractor
+    fits_any_size = True  # so `bench` and `watch` build it for the board at hand
 
     def __init__(
         self,

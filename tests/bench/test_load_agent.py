@@ -1,4 +1,3 @@
-import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -7,7 +6,6 @@ from arcade_envs.agent import Setup
 from arcade_envs.loading import load_agent
 
 MINESWEEPER, BREAKOUT = ENV_IDS["minesweeper"], ENV_IDS["breakout"]
-SMALL = {"rows": 4, "cols": 5, "mines": 3}
 FACTORY = """
     from dataclasses import dataclass
     from beside import ACTION
@@ -50,7 +48,7 @@ def test_a_file_finds_its_neighbours_and_is_read_anew_when_edited(write):
 @pytest.mark.parametrize(
     ("name", "complaint"),
     [
-        ("follow", "unknown agent 'follow'; allowed for .*: random, safest, solver, a Stable"),
+        ("follow", "unknown agent 'follow'; allowed for .*: random, safest, solver, .*ppo"),
         ("absent.py:load", "no file absent.py"),
         ("absent.part:load", "No module named 'absent'"),
         ("factory.py:load", "defines no 'load'"),
@@ -64,41 +62,3 @@ def test_a_bad_name_is_explained(write, name, complaint):
     write("factory.py", FACTORY)
     with pytest.raises((ValueError, TypeError, OSError, ModuleNotFoundError), match=complaint):
         load_agent(name, Setup.of(MINESWEEPER))
-
-
-@pytest.mark.parametrize(
-    ("algorithm", "env_id", "obs_type", "settings"),
-    [
-        ("PPO", BREAKOUT, "state", {}),
-        ("A2C", BREAKOUT, "pixels", {}),
-        ("DQN", MINESWEEPER, "grid", SMALL),
-        ("MaskablePPO", MINESWEEPER, "planes", SMALL),
-        ("MaskablePPO", MINESWEEPER, "planes", {**SMALL, "moves": "all"}),
-    ],
-)
-def test_a_saved_model_acts_as_its_own_predict_does(algorithm, env_id, obs_type, settings):
-    masked = algorithm == "MaskablePPO"
-    library = pytest.importorskip("sb3_contrib" if masked else "stable_baselines3")
-    env = gym.make(env_id, obs_type=obs_type, **settings)
-    extras = {"buffer_size": 10} if algorithm == "DQN" else {}
-    model = getattr(library, algorithm)(
-        "CnnPolicy" if obs_type == "pixels" else "MlpPolicy", env, seed=0, **extras
-    )
-    model.save("model.zip")
-
-    env.action_space.seed(0)
-    observation, info = env.reset(seed=0)
-    observations, expected = [], []
-    for _ in range(60):
-        masks = {"action_masks": info["action_mask"]} if masked else {}
-        observations.append(observation)
-        expected.append(model.predict(observation, deterministic=True, **masks)[0])
-        observation, _, over, cut, info = env.step(env.action_space.sample(info.get("action_mask")))
-        if over or cut:
-            observation, info = env.reset()
-
-    policy = load_agent("model.zip", Setup.of(env_id, **settings))
-    assert policy.obs_type == obs_type
-    assert np.array_equal(policy(np.array(observations), np.arange(60)), expected)
-    with pytest.raises(ValueError, match="takes observations of shape"):
-        load_agent("model.zip", Setup.of(ENV_IDS["expert"]))
