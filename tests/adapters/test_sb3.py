@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from multiprocessing import get_all_start_methods
 
 import gymnasium as gym
 import numpy as np
@@ -113,7 +114,7 @@ def test_the_video_recorder_writes_a_video(tmp_path):
     assert [video.stat().st_size > 1000 for video in tmp_path.glob("*.mp4")] == [True]
 
 
-@pytest.mark.parametrize("start_method", ["fork", "spawn"])
+@pytest.mark.parametrize("start_method", sorted({"fork", "spawn"} & {*get_all_start_methods()}))
 def test_subprocesses_equal_the_native_batch(start_method):
     native = make_vec_env(MINESWEEPER, 2, seed=0).venv
     expected = [native.reset(), *map(native.step, random_actions(native, 20, 2))]

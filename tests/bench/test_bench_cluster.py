@@ -37,6 +37,7 @@ def cluster():
                 worker.wait()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
 def test_a_run_survives_the_death_of_a_worker(cluster, monkeypatch):
     address, workers = cluster
     worker_ids = [worker.pid for worker in workers]
