@@ -3,13 +3,14 @@
 `run` cuts a `job` into chunks, which `execution` plays. Their `results` make a `report`, shown by `output`.
 """
 
-from arcade_envs.bench.entrants import Agent, Program, Solver
+from arcade_envs.bench.entrants import LLM, Agent, Program, Solver
 from arcade_envs.bench.job import episode_seed
 from arcade_envs.bench.report import Report, load_report
 from arcade_envs.bench.results import Difference, Result
 from arcade_envs.bench.run import bench
 
 __all__ = [
+    "LLM",
     "Agent",
     "Difference",
     "Program",

@@ -1,15 +1,17 @@
-"""The three kinds of entrant. Each only describes itself; a worker process turns it into a policy."""
+"""The kinds of entrant. Each only describes itself, and is loaded where it plays."""
 
 import os
 import shlex
 import shutil
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import numpy as np
 
+from arcade_envs._util import checks
 from arcade_envs.agent import Factory, Policy, Setup
 from arcade_envs.bench.minesweeper.solvers import FunctionPolicy, ProgramPolicy
 from arcade_envs.loading import checked_policy, load_agent
@@ -18,7 +20,7 @@ from arcade_envs.loading.imports import import_callable
 
 @dataclass(frozen=True)
 class Agent:
-    """A built-in player's name, a Stable-Baselines3 `.zip`, `module:name`, `file.py:name`, or a factory."""
+    """A factory, or any name that `load_agent` takes."""
 
     source: str | os.PathLike[str] | Factory
     name: str | None = None
@@ -65,13 +67,38 @@ class Program:
         return words
 
 
-Entrant = Agent | Solver | Program
+@dataclass(frozen=True)
+class LLM:
+    """The name of a language model on an OpenAI-compatible server. It plays the game as text."""
+
+    source: str
+    base_url: str
+    name: str | None = None
+    request: Mapping[str, Any] = field(default_factory=dict)
+    """More fields of every request, such as `max_tokens` or `temperature`."""
+    text_kwargs: Mapping[str, Any] = field(default_factory=dict)
+    """`prompt` and `max_illegal`, as for `text.make`."""
+    parallel: int = 8
+    """Games at a time."""
+
+    def __post_init__(self) -> None:
+        checks.whole_number("parallel", self.parallel, 1, 1024)
+        url = urlsplit(self.base_url)
+        if "@" in url.netloc or url.query:
+            raise ValueError("a base URL takes no password or query; give the key in OPENAI_API_KEY")
+        if url.scheme not in ("http", "https") or not url.netloc:
+            raise ValueError(f"a base URL looks like http://localhost:8000/v1, unlike {self.base_url!r}")
+
+
+Entrant = Agent | Solver | Program | LLM
 
 
 def as_entrant(given: Any) -> Entrant:
     entrant = Agent(given) if isinstance(given, str | os.PathLike) else given
     if not isinstance(entrant, Entrant):
-        raise TypeError(f"an entrant must be an agent's name, an Agent, a Solver or a Program, not {given!r}")
+        raise TypeError(
+            f"an entrant must be an agent's name, an Agent, Solver, Program or LLM, not {given!r}"
+        )
     return entrant
 
 

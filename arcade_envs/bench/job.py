@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -11,7 +12,7 @@ import numpy as np
 
 from arcade_envs._util import checks
 from arcade_envs.agent import Setup
-from arcade_envs.bench.entrants import Agent, Entrant
+from arcade_envs.bench.entrants import Agent, Entrant, Program, Solver
 from arcade_envs.bench.minesweeper.boards import size_of
 from arcade_envs.random import derive_seed, number
 
@@ -44,11 +45,15 @@ class Job:
     given_kwargs: dict[str, Any]
     """The arguments as the user gave them. Some, such as `max_episode_steps`, are not in the setup."""
     entrants: list[Entrant]
+    names: list[str]
     episodes: int
     seed: int
     boards: list[np.ndarray]
     grade: bool
     time_limit: float
+    record: Path | None
+    """The folder for replays."""
+    only_losses: bool
 
     def board(self, episode: int) -> np.ndarray:
         return self.boards[episode % len(self.boards)]
@@ -69,7 +74,7 @@ class Job:
         return filter(None, itertools.chain.from_iterable(itertools.zip_longest(*each)))
 
     def chunk(self, entrant: int, episodes: list[int]) -> Chunk:
-        if not isinstance(self.entrants[entrant], Agent):
+        if isinstance(self.entrants[entrant], Solver | Program):
             return Chunk(entrant, [[episode] for group in self._by_size(episodes) for episode in group])
         return Chunk(entrant, self._by_size(episodes) if self.boards else [episodes])
 

@@ -1,5 +1,6 @@
 """What is kept of an episode."""
 
+from collections.abc import Iterable
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -18,11 +19,17 @@ class Outcome(IntEnum):
     CRASHED = 6
     STALLED = 7
     NONSENSE = 8
+    FORFEITED = 9
 
 
 OUTCOME_NAMES = [outcome.name.lower() for outcome in Outcome]
 FAILURES = (Outcome.CRASHED, Outcome.STALLED, Outcome.NONSENSE)
 RECORD = np.dtype([("score", np.int64), ("moves", np.int64), ("seconds", np.float64), ("outcome", np.uint8)])
+TEXT_COUNTS = ("safe_moves", "safe_chances", "illegal_moves", "prompt_tokens", "completion_tokens")
+TEXT_RECORD = np.dtype(RECORD.descr + [(name, np.int64) for name in TEXT_COUNTS])
+"""That of a language model."""
+
+Endings = dict[int, tuple[int, ...]]
 
 _MAX_CAUSE = 300
 
@@ -36,11 +43,10 @@ class Played(NamedTuple):
     causes: dict[int, str]
     """Why the entrant failed, by episode."""
 
-    def agrees_with(self, other: "Played") -> bool:
-        """Whether the same episodes went the same way. A stall may be the machine's fault."""
-        ours, theirs = (played.records[["score", "moves", "outcome"]] for played in (self, other))
-        stalled = (ours["outcome"] == Outcome.STALLED) | (theirs["outcome"] == Outcome.STALLED)
-        return bool(np.all((ours == theirs) | stalled))
+    def endings(self) -> Endings:
+        """What must be the same when they are played again. A stall may be the machine's fault."""
+        figures = zip(self.episodes, self.records[["score", "moves", "outcome"]].tolist(), strict=True)
+        return {episode: ending for episode, ending in figures if ending[-1] != Outcome.STALLED}
 
 
 class FaultError(Exception):
@@ -56,6 +62,18 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text).strip()
 
 
+def distinct(wanted: Iterable[str]) -> list[str]:
+    """The names, with a number after each that has come before."""
+    names: list[str] = []
+    for stem in wanted:
+        name, copies = stem, 1
+        while name in names:
+            copies += 1
+            name = f"{stem} ({copies})"
+        names.append(name)
+    return names
+
+
 def column(records: np.ndarray, name: str) -> list[Any]:
     """One field of the records, as JSON holds it."""
     if name == "outcome":
@@ -64,8 +82,8 @@ def column(records: np.ndarray, name: str) -> list[Any]:
 
 
 def from_columns(columns: dict[str, Any]) -> np.ndarray:
-    records = np.zeros(len(columns["outcome"]), RECORD)
-    for name in RECORD.names or ():
+    records = np.zeros(len(columns["outcome"]), TEXT_RECORD if TEXT_COUNTS[0] in columns else RECORD)
+    for name in records.dtype.names or ():
         values = columns[name]
         if len(values) != len(records):
             raise ValueError(f"{name} has {len(values)} entries, and outcome has {len(records)}")

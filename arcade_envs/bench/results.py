@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arcade_envs.bench import statistics
-from arcade_envs.bench.outcomes import FAILURES, OUTCOME_NAMES
+from arcade_envs.bench.outcomes import FAILURES, OUTCOME_NAMES, TEXT_COUNTS, TEXT_RECORD, Outcome
 from arcade_envs.bench.statistics import Interval
 
 
@@ -28,18 +28,31 @@ class Result:
         return len(self._records)
 
     @property
+    def given_up(self) -> bool:
+        """Whether its first episodes all failed, so that the rest are unplayed and it has no mean."""
+        return bool((self._records["outcome"] == Outcome.UNPLAYED).any())
+
+    @property
     def per_episode(self) -> dict[str, np.ndarray]:
-        """`score`, `moves`, `seconds` and `outcome`, with one entry per episode."""
-        numbers = {name: self._records[name].copy() for name in ("score", "moves", "seconds")}
+        """`score`, `moves`, `seconds`, `outcome` and a language model's `counts`, by episode."""
+        numbers = {name: self._records[name].copy() for name in self._records.dtype.names or ()}
         return {**numbers, "outcome": np.array(OUTCOME_NAMES, object)[self._records["outcome"]]}
 
     @property
+    def counts(self) -> dict[str, int]:
+        """A language model's totals of safe moves, chances to make one, illegal moves and tokens."""
+        names = TEXT_COUNTS if self._records.dtype == TEXT_RECORD else ()
+        return {name: int(self._records[name].sum()) for name in names}
+
+    @property
     def mean(self) -> float:
-        return float(self._records["score"].mean())
+        return math.nan if self.given_up else float(self._records["score"].mean())
 
     @property
     def interval(self) -> Interval:
         scores = self._records["score"]
+        if self.given_up:
+            return math.nan, math.nan
         if self.metric == "win_rate":
             return statistics.rate_interval(int(scores.sum()), len(scores))
         low, high = statistics.mean_interval(scores)
@@ -55,7 +68,8 @@ class Result:
     def outcomes(self) -> dict[str, int]:
         """How many episodes ended in each way."""
         counts = np.bincount(self._records["outcome"], minlength=len(OUTCOME_NAMES)).tolist()
-        return dict(zip(OUTCOME_NAMES[1:], counts[1:], strict=True))
+        rare = (Outcome.UNPLAYED, Outcome.FORFEITED)  # named only where they occur
+        return {OUTCOME_NAMES[kind]: counts[kind] for kind in Outcome if counts[kind] or kind not in rare}
 
 
 class Difference(NamedTuple):
@@ -78,7 +92,8 @@ class Findings:
     @property
     def differences(self) -> list[Difference]:
         """Each entrant against each one that was named after it."""
-        return [_difference(*pair) for pair in itertools.combinations(self.results, 2)]
+        finished = [result for result in self.results if not result.given_up]
+        return [_difference(*pair) for pair in itertools.combinations(finished, 2)]
 
 
 def _difference(first: Result, second: Result) -> Difference:

@@ -3,28 +3,28 @@
 import hashlib
 import os
 import platform
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from typing import Any
 
 import numpy as np
 
 from arcade_envs._util import checks
-from arcade_envs.bench.entrants import Entrant, describe
+from arcade_envs.bench.entrants import LLM, Entrant, describe
 from arcade_envs.bench.execution.checkpoint import Checkpoint
-from arcade_envs.bench.execution.pool import Pool
+from arcade_envs.bench.execution.pool import Pool, Turn
 from arcade_envs.bench.execution.process import Briefing
-from arcade_envs.bench.execution.progress import Bars
+from arcade_envs.bench.execution.progress import Bars, warn
+from arcade_envs.bench.execution.resume import still_valid
+from arcade_envs.bench.execution.tally import Queue, Tally
 from arcade_envs.bench.job import Job
 from arcade_envs.bench.minesweeper.boards import BoardSource, collect_boards
-from arcade_envs.bench.outcomes import RECORD, Outcome, Played
 from arcade_envs.bench.report import Report
 from arcade_envs.bench.results import Result
-from arcade_envs.bench.settings import make_job, names_of, settings_of
+from arcade_envs.bench.settings import make_job, settings_of
 from arcade_envs.registry import game_spec
 
 DEFAULT_BATCH_SIZE = 256
-DEFAULT_TIME_LIMIT = 30.0
 _MAX_WORKERS = 1024
 
 
@@ -37,35 +37,48 @@ def bench(
     env_kwargs: Mapping[str, Any] | None = None,
     boards: BoardSource | Iterable[BoardSource] | None = None,
     grade: bool = False,
-    time_limit: float = DEFAULT_TIME_LIMIT,
+    time_limit: float | None = None,
+    record: str | os.PathLike[str] | None = None,
+    only_losses: bool = False,
     workers: int | None = None,
     batch_size: int = DEFAULT_BATCH_SIZE,
     scheduler: str | None = None,
     checkpoint_dir: str | os.PathLike[str] | None = None,
     restart: bool = False,
     progress: bool = True,
+    save: Callable[[Report], object] | None = None,
 ) -> Report:
     """Let every entrant play the same `episodes` games: 1,000, or each of the `boards` once, by default.
 
     `env` is an id or its short name, and a plain string among the `entrants` is an `Agent`. The other
-    arguments are those of `arcade-envs bench`. After an interruption, the same call resumes.
+    arguments are those of `arcade-envs bench`. After an interruption the same call resumes, and so it does
+    if `save`, which gets the report, raises.
     """
     named_boards = [] if boards is None else collect_boards(boards)
     mines = [board for _, board in named_boards]
-    job = make_job(env, entrants, episodes, seed, env_kwargs or {}, mines, grade, time_limit)
-    settings, names = settings_of(job, [name for name, _ in named_boards]), names_of(job.entrants)
+    job = make_job(
+        env, entrants, episodes, seed, env_kwargs or {}, mines, grade, time_limit, record, only_losses
+    )
+    settings = settings_of(job, [name for name, _ in named_boards])
+    if recorded := {key: value for key, value in job.given_kwargs.items() if key not in (env_kwargs or {})}:
+        warn(f"Playing with the arguments of the training run: {recorded}.")
     workers = checks.whole_number("workers", workers, 1, _MAX_WORKERS, also=(None,))
     batch_size = checks.whole_number("batch_size", batch_size, 1, 2**20)
     if workers and scheduler is not None:
         raise ValueError("workers cannot be set with a scheduler, whose cluster has its own")
 
     with ExitStack() as stack:
-        bars = stack.enter_context(Bars(names, job.episodes, progress))
+        bars = stack.enter_context(Bars(tally := Tally(job), progress))
         pool = stack.enter_context(closing(Pool(Briefing.of(job), workers or _available_cores())))
-        checkpoint, tally = Checkpoint(checkpoint_dir, settings, _digests(job, pool)), Tally(job)
+        text_players, descriptions = _load(job, pool)
+        purpose = [settings, job.record and [str(job.record), only_losses]]
+        checkpoint = Checkpoint(checkpoint_dir, purpose, _digests(job, pool.briefing))
         if restart:
             checkpoint.remove()
-        _resume(job, pool, checkpoint, tally, bars)
+        else:
+            for played in still_valid(job, pool, checkpoint):
+                tally.add(played)
+        bars.resume()
         machines: Any = pool
         if scheduler is not None:
             from arcade_envs.bench.execution.cluster import Cluster
@@ -73,17 +86,13 @@ def bench(
             pool.close()
             machines = stack.enter_context(closing(Cluster(scheduler, pool.briefing)))
         workers = machines.workers
-        chunks = job.chunks(tally.waiting(), batch_size, workers)
-        try:
-            for played in stack.enter_context(closing(machines.play_all(chunks))):
-                checkpoint.append(played)
-                tally.add(played)
-                bars.advance(played)
-        except KeyboardInterrupt:
-            bars.note(f"Interrupted with {tally}. The same command resumes.")
-            raise
-    checkpoint.remove()
+        for player in text_players:
+            _collect(player.play_all(tally.waiting(player.entrant)), None, checkpoint, bars)
+        queue = Queue(tally, batch_size, workers)
+        _collect(machines.play_all(queue), queue, checkpoint, bars)
 
+    for entrant, description in descriptions.items():
+        settings["entrants"][entrant]["description"] = description
     execution = {
         "workers": workers,
         "batch_size": batch_size,
@@ -93,61 +102,54 @@ def bench(
         "numpy": np.__version__,
     }
     metric = game_spec(job.setup.env_id).metric
-    results = [Result(name, metric, tally.records[i], tally.causes[i]) for i, name in enumerate(names)]
-    return Report(settings, execution, results)
+    results = [Result(name, metric, tally.records[i], tally.causes[i]) for i, name in enumerate(job.names)]
+    report = Report(settings, execution, results)
+    if save:
+        save(report)
+    checkpoint.remove()
+    return report
 
 
-class Tally:
-    """The episodes played so far."""
-
-    def __init__(self, job: Job) -> None:
-        self.records = np.zeros((len(job.entrants), job.episodes), RECORD)
-        self.causes: list[dict[int, str]] = [{} for _ in job.entrants]
-
-    def add(self, played: Played) -> None:
-        self.records[played.entrant, played.episodes] = played.records
-        self.causes[played.entrant].update(played.causes)
-
-    def waiting(self) -> list[np.ndarray]:
-        return [np.flatnonzero(outcomes == Outcome.UNPLAYED) for outcomes in self.records["outcome"]]
-
-    def __str__(self) -> str:
-        return f"{np.count_nonzero(self.records['outcome']):,} of {self.records.size:,} episodes saved"
-
-
-def _digests(job: Job, pool: Pool) -> dict[str, str]:
-    """Of the entrants' code and files. It loads every entrant, so a broken one ends the run now."""
+def _load(job: Job, pool: Pool) -> tuple[list[Any], dict[int, str]]:
+    """The language models' players, and what others say of themselves. A failure ends the run at once."""
+    text_players, descriptions = [], {}
     for index, entrant in enumerate(job.entrants):
         try:
-            pool.inspect(index)
+            if isinstance(entrant, LLM):
+                from arcade_envs.bench.execution.minesweeper_text import TextPlayer  # it needs an extra
+
+                text_players.append(TextPlayer(job, index, entrant))
+            elif description := pool.inspect(index):
+                descriptions[index] = description
         except ChildProcessError as error:
             raise ValueError(f"cannot load {describe(entrant)}: {error}") from None
+    return text_players, descriptions
+
+
+def _digests(job: Job, briefing: Briefing) -> dict[str, str]:
     if any(callable(entrant.source) for entrant in job.entrants):  # such code may be in no file
-        code = hashlib.sha256(pool.briefing.pickled_job).hexdigest()
-        return pool.briefing.files | {"an entrant's code": code}
-    return pool.briefing.files
+        return briefing.files | {"an entrant's code": hashlib.sha256(briefing.pickled_job).hexdigest()}
+    return briefing.files
 
 
-def _resume(job: Job, pool: Pool, checkpoint: Checkpoint, tally: Tally, bars: Bars) -> None:
-    saved = list(checkpoint.read())
-    if not saved and (changed := checkpoint.changed_files()):
-        bars.note(f"Starting over, since {', '.join(changed[:5])} changed after the interruption.")
-    # No digest covers the weights that an entrant reads by itself, but its games show them.
-    for entrant, first in {played.entrant: played for played in reversed(saved)}.items():
-        if not first.agrees_with(pool.play(job.chunk(entrant, first.episodes))):
-            bars.note(
-                f"Starting over for {bars.names[entrant]}, which now plays saved episodes differently: "
-                "a file that it reads has changed, or its randomness does not follow from its seed."
-            )
-            saved = [played for played in saved if played.entrant != entrant]
-            checkpoint.remove()
-            for played in saved:
-                checkpoint.append(played)
-    for played in saved:
-        tally.add(played)
-    if saved:
-        bars.start_from(np.count_nonzero(tally.records["outcome"], axis=1).tolist())
-        bars.note(f"Resuming with {tally}.")
+def _collect(
+    turns: Generator[Turn, None, None], queue: Queue | None, checkpoint: Checkpoint, bars: Bars
+) -> None:
+    tally = bars.tally
+    try:
+        with closing(turns):
+            for played, rest in turns:
+                if played.episodes:
+                    checkpoint.append(played)
+                    tally.add(played)
+                    bars.advance(played)
+                if queue:
+                    queue.put_back(rest)
+                if tally.complete:  # what still runs belongs to an entrant that was given up
+                    break
+    except (KeyboardInterrupt, ConnectionError):
+        warn(f"Interrupted with {tally}. The same command resumes.")
+        raise
 
 
 def _available_cores() -> int:

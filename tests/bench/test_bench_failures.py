@@ -1,15 +1,17 @@
-"""An entrant that fails loses that episode, and nothing else."""
+"""An entrant that fails loses that episode, and nothing else. One that always fails is given up."""
 
 import contextlib
 import os
 import sys
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from arcade_envs.bench import Agent, Program, Solver, bench
+from arcade_envs.bench import Agent, Program, Solver, bench, load_report
+from arcade_envs.cli import main
 
 SMALL = {"rows": 4, "cols": 4, "mines": 2}
 
@@ -63,6 +65,7 @@ def test_a_stall_and_a_hard_crash_end_only_their_process():
     assert result.outcomes["stalled"] == result.outcomes["crashed"] == 1
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
 def test_a_worker_that_is_killed_once_costs_nothing():
     def die_once():
         if not Path("died").exists():
@@ -124,13 +127,56 @@ def test_nonsense_and_crashes_of_solvers_and_programs_show_their_cause():
         assert [cause in text for text in result.failures.values()] == [True, True]
 
 
-def test_a_silent_program_is_ended():
+def test_a_silent_program_is_ended(capfd):
     psutil = pytest.importorskip("psutil")
     source = "import os, time; open('pid', 'w').write(str(os.getpid())); time.sleep(600)"
-    (result,) = run(Program([sys.executable, "-Sc", source]), 1, time_limit=0.1)
-    assert result.outcomes["stalled"] == 1
+    (result,) = run(Program([sys.executable, "-Sc", source]), 1, time_limit=1)
+    assert result.failures == {0: "no move within 1 s; does the program flush each answer?"}
+    assert "is silent so far" in capfd.readouterr().err
     pid, deadline = int(Path("pid").read_text()), time.monotonic() + 60
     with contextlib.suppress(psutil.NoSuchProcess):
         while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
             assert time.monotonic() < deadline
             time.sleep(0.05)
+
+
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_a_broken_entrant_is_shown_at_once_and_given_up(workers, write, capsys):
+    write(
+        "typo.py",
+        """
+        def load(setup):
+            with open("loads.log", "a") as log:
+                log.write("x")
+            policy = lambda grids, episodes: gridz
+            policy.obs_type = "grid"
+            return policy
+
+        def choose(grid, mines):
+            return gird
+        """,
+    )
+    entrants = ["--agent", "typo.py:load", "--solver", "typo.py:choose", "--agent", "random"]
+    outputs = ["--json", "out.json", "--csv", "out.csv", "--workers", workers]
+    assert main(["bench", "minesweeper", *entrants, *outputs]) == 1
+    table, errors = capsys.readouterr()
+    assert errors.count("NameError: name 'gridz' is not defined (typo.py, line 5)") == 1
+    assert errors.index("gridz") < errors.index("Giving up on typo.py:load")
+    assert "typo.py:choose was given up after failing in its first 6 episodes" in table
+    assert len(Path("loads.log").read_text()) < 30
+
+    report = load_report("out.json")
+    for broken in report.results[:2]:
+        assert np.isnan(broken.mean)
+        assert (broken.outcomes["crashed"], broken.outcomes["unplayed"]) == (6, 994)
+    assert report.results[2].outcomes["lost"] + report.results[2].outcomes["won"] == 1000
+    assert report.differences == []
+    assert len(Path("out.csv").read_text().splitlines()) == 1 + 6 + 6 + 1000
+    if find_spec("matplotlib"):
+        report.write_plot("out.png")
+
+
+def test_one_finished_episode_among_the_first_keeps_an_entrant_in():
+    (result,) = run(agent_with(dict.fromkeys({*range(12)} - {5}, lambda: 99)), 14)
+    assert sorted({*range(14)} - result.failures.keys()) == [5, 12, 13]
+    assert not result.given_up

@@ -1,14 +1,15 @@
 """The formats that a run writes. The files in `data` pin them: a change to one is a new version."""
 
+import io
 import json
-import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from arcade_envs.bench import load_report
-from arcade_envs.bench.execution.checkpoint import Checkpoint
+from arcade_envs.bench.execution.checkpoint import Checkpoint, read
 from arcade_envs.cli import main
 
 DATA = Path(__file__).parent / "data"
@@ -53,13 +54,12 @@ def test_the_stored_report_loads_and_is_written_back_unchanged():
 
 
 def test_the_stored_checkpoint_loads_and_is_written_back_unchanged():
-    stored, copy = Checkpoint("saved", "stored", {}), Checkpoint("saved", "copy", {})
-    shutil.copy(DATA / "checkpoint-v1.jsonl", stored.path)
-    for played, result in zip(stored.read(), load_report(DATA / "report-v1.json").results, strict=True):
+    stored, copy = DATA / "checkpoint-v1.jsonl", Checkpoint("saved", "copy", {})
+    for played, result in zip(read(stored), load_report(DATA / "report-v1.json").results, strict=True):
         assert np.array_equal(played.records["moves"], result.per_episode["moves"])
         assert played.causes == result.failures
         copy.append(played)
-    assert copy.path.read_text() == "{}" + stored.path.read_text()
+    assert copy.path.read_text() == "{}" + stored.read_text()
 
 
 def test_a_plot_shows_names_as_they_are():
@@ -79,7 +79,7 @@ def test_one_score_has_no_interval_and_still_gives_strict_json(capsys):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ('"version": 1', '"version": 2', "it has version 2"),
+        ('"version": 1', '"version": 3', "it has version 3"),
         ("arcade-envs-report", "other", "its 'format' is not"),
         ('"per_episode"', '"other"', "it lacks 'per_episode'"),
         ('"score": [', '"score": [1, ', "score has 7 entries"),
@@ -99,3 +99,30 @@ def test_a_bad_output_is_refused_before_any_play(options, monkeypatch, capsys):
     monkeypatch.setattr("arcade_envs.cli.bench.bench", pytest.fail)
     assert main(["bench", "expert", "--agent", "random", *options.split()]) == 2
     assert capsys.readouterr().err.startswith("arcade-envs: ")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_report_that_cannot_be_written_costs_neither_the_others_nor_the_games(write, capsys):
+    write("mine.py", SOLVER)
+    assert main([*COMMAND, "--json", "/dev/full", "--csv", "out.csv"]) == 2
+    table, errors = capsys.readouterr()
+    assert "cannot write /dev/full: No space left on device" in errors
+    assert "win rate" in table
+    assert main([*COMMAND, "--json", "out.json"]) == 0
+    assert "Resuming with 12 of 12 episodes saved" in capsys.readouterr().err
+    load_report("out.json").write_csv("again.csv")
+    assert Path("again.csv").read_text() == Path("out.csv").read_text()  # down to the times
+    assert not any(Path("saved").iterdir())
+
+
+@pytest.mark.parametrize(("encoding", "shown"), [("cp1252", r"é\u6a21\u578b"), ("utf-8", "é模型")])
+def test_a_report_prints_in_any_encoding(encoding, shown, monkeypatch):
+    Path("named.json").write_bytes(
+        (DATA / "report-v1.json").read_bytes().replace(b"=[bold]", "é模型".encode())
+    )
+    report = load_report("named.json")
+    monkeypatch.setattr(sys, "stdout", terminal := io.TextIOWrapper(io.BytesIO(), encoding))
+    print(report, flush=True)
+    assert f"random - {shown}" in terminal.buffer.getvalue().decode(encoding)
+    report.write_csv("out.csv")
+    assert "é模型" in Path("out.csv").read_text(encoding="utf-8")

@@ -1,3 +1,6 @@
+import json
+import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -136,3 +139,31 @@ def test_a_file_that_changes_during_the_run_ends_it(write):
     )
     with pytest.raises(ValueError, match=r"fickle\.py changed during the run"):
         bench("minesweeper", "fickle.py:load", episodes=1)
+
+
+def test_a_checkpoint_of_version_1_resumes_its_own_run_and_no_other(write, capsys):
+    """Release 0.1.0 wrote this file for the agent above, and was stopped after two chunks."""
+    (stored,) = (Path(__file__).parent / "data").glob("bench-v1-*.jsonl")
+    Path("saved").mkdir()
+    copy = Path(shutil.copy(stored, "saved"))
+    for changes in {"seed": 1}, {"env_kwargs": {"mines": 14}}, {"episodes": 6}:
+        bench("minesweeper", "mine.py:load", **ARGUMENTS | changes)
+    os.utime("helper.py", (time.time() + 60,) * 2)
+    unbroken = bench("minesweeper", "mine.py:load", **ARGUMENTS).results[0].per_episode
+    assert capsys.readouterr().err == "Starting over, since helper.py changed after the interruption.\n"
+
+    os.utime("helper.py", (0, 0))
+    resumed = bench("minesweeper", "mine.py:load", **ARGUMENTS).results[0].per_episode
+    assert "Resuming with 8 of 20 episodes saved" in capsys.readouterr().err
+    assert np.array_equal(resumed["moves"], unbroken["moves"])
+    chunks = map(json.loads, stored.read_text().split())
+    assert resumed["seconds"][:8].tolist() == [seconds for chunk in chunks for seconds in chunk["seconds"]]
+    assert not copy.exists()
+
+
+def test_a_checkpoint_that_cannot_be_written_does_not_end_the_run(monkeypatch, capsys):
+    with pytest.raises(PermissionError, match=r"cannot write checkpoints in mine\.py"):
+        bench("minesweeper", "random", checkpoint_dir="mine.py")
+    monkeypatch.setattr(Bars, "resume", lambda bars: Path("saved").rmdir())
+    assert not bench("minesweeper", "random", **ARGUMENTS).results[0].given_up
+    assert capsys.readouterr().err.count("The run goes on") == 1

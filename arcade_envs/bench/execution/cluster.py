@@ -7,10 +7,9 @@ from collections.abc import Generator, Iterator
 from itertools import islice
 
 from arcade_envs._util.extras import needs_extra
-from arcade_envs.bench.execution.pool import Pool
+from arcade_envs.bench.execution.pool import Pool, Turn
 from arcade_envs.bench.execution.process import Briefing
 from arcade_envs.bench.job import Chunk
-from arcade_envs.bench.outcomes import Played
 
 with needs_extra("cluster", "a scheduler"):
     import distributed
@@ -34,7 +33,7 @@ class Cluster:
     def workers(self) -> int:
         return max(1, sum(self.client.nthreads().values()))
 
-    def play_all(self, chunks: Iterator[Chunk]) -> Generator[Played, None, None]:
+    def play_all(self, chunks: Iterator[Chunk]) -> Generator[Turn, None, None]:
         """The results as they come. The scheduler gives a dead worker's chunks to the others."""
         running = distributed.as_completed(loop=self.client.loop)
         while True:
@@ -55,7 +54,7 @@ class Cluster:
         self.client.close()
 
 
-def _play(run_id: str, briefing: Briefing, entrant: int, batches: list[list[int]]) -> Played:
+def _play(run_id: str, briefing: Briefing, entrant: int, batches: list[list[int]]) -> Turn:
     return _pools.setdefault(run_id, Pool(briefing)).play(Chunk(entrant, batches))
 
 

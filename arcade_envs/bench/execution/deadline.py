@@ -32,8 +32,8 @@ class Deadline:
         """The number of the latest move of this batch, or 0 before its first."""
         return int(self._shared[_MOVE])
 
-    def stall(self) -> FaultError:
-        return FaultError(Outcome.STALLED, f"no move within {self.limit:g} s")
+    def stall(self, hint: str = "") -> FaultError:
+        return FaultError(Outcome.STALLED, f"no move within {self.limit:g} s{hint}")
 
     def start(self, move: int, seconds: float) -> None:
         self._shared[_MOVE], self._shared[_DUE] = move, time.monotonic() + seconds

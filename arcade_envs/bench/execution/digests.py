@@ -6,6 +6,7 @@ import os
 import site
 import sys
 import sysconfig
+from collections.abc import Iterable
 from pathlib import Path
 
 from arcade_envs.bench.entrants import Entrant, Program
@@ -19,11 +20,11 @@ def is_users(path: str) -> bool:
     return not path.startswith(("<frozen", f"{_PACKAGE}{os.sep}", *_LIBRARIES))
 
 
-def digests(entrant: Entrant) -> dict[str, str]:
-    """Of the files that a loaded entrant names, and of the imported modules of the user and this package."""
+def digests(entrant: Entrant, files: Iterable[str | Path]) -> dict[str, str]:
+    """Of a policy's `files`, those that its entrant names, and the user's and this package's modules."""
     words = entrant.words() if isinstance(entrant, Program) else [str(entrant.source)]
     # Without the interpreter, which may differ between the machines of a cluster.
-    paths = filter(os.path.isfile, map(os.path.expanduser, set(words) - {sys.executable}))
+    paths = filter(os.path.isfile, map(os.path.expanduser, {*words, *files} - {sys.executable}))
     found = {_short(Path(path).absolute()): _digest(Path(path)) for path in paths}
     packages = ("arcade_envs", words[0].partition(":")[0].partition(".")[0])
     for name, module in list(sys.modules.items()):

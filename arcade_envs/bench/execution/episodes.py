@@ -1,6 +1,7 @@
 """Play a batch of episodes to the end."""
 
 import traceback
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +11,32 @@ from arcade_envs._util import checks
 from arcade_envs.agent import Policy
 from arcade_envs.bench.execution.deadline import Deadline
 from arcade_envs.bench.execution.digests import is_users
+from arcade_envs.bench.execution.recording import Recording
 from arcade_envs.bench.job import Job, episode_seeds
 from arcade_envs.bench.minesweeper.boards import lay_boards
 from arcade_envs.bench.minesweeper.grading import grade_loss
 from arcade_envs.bench.outcomes import RECORD, FaultError, Outcome
 from arcade_envs.game import Game, Output
 
+_GRACE_SECONDS = 5.0  # added to a policy's first move, during which it may still be importing or starting
 
-def play(
-    job: Job, template: Game, policy: Policy, episodes: list[int], deadline: Deadline, grace: float
-) -> np.ndarray:
+
+@dataclass
+class Seat:
+    """An entrant that is ready to play games of one size."""
+
+    entrant: int
+    policy: Policy
+    template: Game
+    size: dict[str, int]
+    latest_episode: int = -1
+
+
+def play(job: Job, seat: Seat, episodes: list[int], deadline: Deadline) -> np.ndarray:
     """One record for each episode. Raises FaultError if the policy fails in any of them."""
-    game, out = _start(job, template, episodes)
+    game, out = _start(job, seat.template, episodes)
+    grace, seat.latest_episode = _GRACE_SECONDS if seat.latest_episode < 0 else 0, episodes[-1]
+    recording = job.record and Recording(job, seat.entrant, episodes, game)
     records = np.zeros(len(episodes), RECORD)
     numbers, running = np.array(episodes), np.arange(len(episodes))
     moves, seconds = 0, 0.0
@@ -32,6 +47,9 @@ def play(
             records["moves"][finished], records["seconds"][finished] = moves, seconds
             records["score"][finished] = getattr(out.info, measured)[ended].astype(np.int64, casting="safe")
             records["outcome"][finished] = _outcomes(out, ended, grids_before)
+            if recording:
+                for slot, place in zip(finished, np.argwhere(ended), strict=True):
+                    recording.finish(slot, game.select(place), records["outcome"][slot] == Outcome.WON)
             if ended.all():
                 return records
             left = np.flatnonzero(~ended)  # finished games cost nothing from here on
@@ -39,21 +57,19 @@ def play(
         else:
             observations = out.observation
         moves += 1
-        deadline.start(moves, limit := deadline.limit + (grace if moves == 1 else 0))
+        deadline.start(moves, deadline.limit + (grace if moves == 1 else 0))
         try:
-            answer = policy(observations, numbers[running])
+            actions, elapsed = _ask(seat.policy, observations, numbers[running], game.num_actions, deadline)
         except FaultError:
+            if recording and len(episodes) == 1:  # a larger batch is played again
+                recording.finish(0, game, won=False)
             raise
-        except (Exception, SystemExit) as error:
-            raise FaultError(Outcome.CRASHED, explain(error)) from None
-        finally:
-            elapsed = deadline.stop()
-        if elapsed > limit:
-            raise deadline.stall()
         seconds += elapsed / len(running)
         if job.grade:
             grids_before = game.grids.reshape(-1, *game.shape).copy()
-        out = _step(game, answer)
+        out = _step(game, actions)
+        if recording:
+            recording.add(running, actions, out.reward)
 
 
 def _start(job: Job, template: Game, episodes: list[int]) -> tuple[Any, Output]:
@@ -68,11 +84,27 @@ def _start(job: Job, template: Game, episodes: list[int]) -> tuple[Any, Output]:
     return game, out
 
 
-def _step(game: Game, answer: Any) -> Output:
+def _ask(
+    policy: Policy, observations: np.ndarray, episodes: np.ndarray, num_actions: int, deadline: Deadline
+) -> tuple[np.ndarray, float]:
+    """The policy's checked actions, and the seconds that it took."""
     try:
-        actions = checks.actions(answer, game.num_slots, game.num_actions)
+        answer = policy(observations, episodes)
+    except FaultError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise FaultError(Outcome.CRASHED, explain(error)) from None
+    finally:
+        late, elapsed = deadline.overdue, deadline.stop()
+    if late:
+        raise deadline.stall()
+    try:
+        return checks.actions(answer, len(observations), num_actions), elapsed
     except Exception as error:
         raise FaultError(Outcome.NONSENSE, str(error)) from None
+
+
+def _step(game: Game, actions: np.ndarray) -> Output:
     out = game.new_output()  # new arrays, since a policy may keep the observations
     game.prepare(actions)
     game.step(actions, False, out)

@@ -4,14 +4,18 @@ import threading
 from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 
 from arcade_envs.bench.execution.process import Briefing, WorkerDiedError, WorkerProcess
+from arcade_envs.bench.execution.tally import TRIAL
 from arcade_envs.bench.job import Chunk
 from arcade_envs.bench.outcomes import RECORD, FaultError, Outcome, Played
+
+Turn = tuple[Played, list[Chunk]]
+"""What was played of a chunk, and what is left of it."""
 
 
 class Pool:
@@ -24,17 +28,19 @@ class Pool:
         self._busy: set[WorkerProcess] = set()
         self._closed = False
 
-    def inspect(self, entrant: int) -> None:
-        """Load an entrant, or raise. Later processes must find the same files."""
+    def inspect(self, entrant: int) -> str:
+        """Load an entrant and return its description, or raise. Later processes must find the same files."""
         with self._process() as process:
             answer = process.request("inspect", entrant)
         if isinstance(answer, Exception):
             raise answer
-        self.briefing.files.update(answer)
+        files, description = answer
+        self.briefing.files.update(files)
+        return description
 
-    def play_all(self, chunks: Iterator[Chunk]) -> Generator[Played, None, None]:
+    def play_all(self, chunks: Iterator[Chunk]) -> Generator[Turn, None, None]:
         """The results as they come. Few chunks wait at a time, so memory does not grow with the run."""
-        running: set[Future[Played]] = set()
+        running: set[Future[Turn]] = set()
         with ThreadPoolExecutor(self.workers) as threads:
             try:
                 while True:
@@ -48,11 +54,29 @@ class Pool:
             finally:
                 self.close()  # which frees the threads, if the run is ending early
 
-    def play(self, chunk: Chunk) -> Played:
-        parts = [part for batch in chunk.batches for part in self._play(chunk.entrant, batch)]
-        episodes = [episode for part in parts for episode in part.episodes]
-        causes = {episode: cause for part in parts for episode, cause in part.causes.items()}
-        return Played(chunk.entrant, episodes, np.concatenate([p.records for p in parts]), causes)
+    def play(self, chunk: Chunk) -> Turn:
+        """Up to the first failure, so that the user hears of it at once and a broken entrant costs little."""
+        entrant, waiting = chunk.entrant, chunk.batches[::-1]
+        episodes: list[int] = []
+        records, causes, answer = [np.zeros(0, RECORD)], {}, None
+        while waiting and not isinstance(answer, Exception):
+            answer, move = self._attempt(entrant, batch := waiting.pop())
+            if isinstance(answer, WorkerDiedError) and len(batch) == 1:
+                answer, move = self._attempt(entrant, batch)  # it may have been killed from outside
+            if not isinstance(answer, Exception):
+                episodes += batch
+                records.append(answer)
+            elif len(batch) > 1:  # a failure counts only in an episode played alone
+                waiting += _parts(batch)
+            elif not move:
+                raise ChildProcessError(f"{answer} before the first move")
+            else:
+                fault = answer if isinstance(answer, FaultError) else FaultError(Outcome.CRASHED, str(answer))
+                episodes += batch
+                records.append(np.array([(0, move - 1, 0, fault.outcome)], RECORD))
+                causes[batch[0]] = fault.cause
+        rest = [Chunk(entrant, [batch]) for batch in waiting]
+        return Played(entrant, episodes, np.concatenate(records), causes), rest
 
     def close(self) -> None:
         with self._lock:
@@ -61,24 +85,6 @@ class Pool:
                 process.kill()
             while self._idle:
                 self._idle.pop().close()
-
-    def _play(self, entrant: int, batch: list[int], retries: int = 1) -> Iterator[Played]:
-        """A failure counts only in an episode played alone, so that it costs no other episode anything."""
-        answer, move = self._attempt(entrant, batch)
-        if isinstance(answer, np.ndarray):
-            yield Played(entrant, batch, answer, {})
-        elif len(batch) > 1:
-            middle = len(batch) // 2
-            yield from self._play(entrant, batch[:middle])
-            yield from self._play(entrant, batch[middle:])
-        elif isinstance(answer, WorkerDiedError) and retries:  # it may have been killed from outside
-            yield from self._play(entrant, batch, retries - 1)
-        elif not move:
-            raise ChildProcessError(f"{answer} before the first move")
-        else:
-            fault = answer if isinstance(answer, FaultError) else FaultError(Outcome.CRASHED, str(answer))
-            records = np.array([(0, move - 1, 0, fault.outcome)], RECORD)
-            yield Played(entrant, batch, records, {batch[0]: fault.cause})
 
     def _attempt(self, entrant: int, batch: list[int]) -> tuple[Any, int]:
         """The records, or the failure and the number of the move in which it came."""
@@ -90,7 +96,8 @@ class Pool:
                 finally:
                     move = process.deadline.move
         except WorkerDiedError as death:
-            return process.deadline.stall() if process.stalled and move else death, move
+            hint = "; does the program flush each answer?" if entrant in self.briefing.programs else ""
+            return process.deadline.stall(hint) if process.stalled and move else death, move
         if isinstance(answer, ValueError):
             raise answer
         return answer, move
@@ -115,3 +122,9 @@ class Pool:
                     self._idle.append(process)
                 else:
                     process.close()
+
+
+def _parts(batch: list[int]) -> list[list[int]]:
+    """Halves, unless it holds episodes that decide whether the entrant is given up."""
+    cuts = [index + 1 for index, episode in enumerate(batch[:-1]) if episode < TRIAL] or [len(batch) // 2]
+    return [batch[start:end] for start, end in pairwise([0, *cuts, len(batch)])]

@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 import cloudpickle  # type: ignore[import-untyped]
 import gymnasium as gym
 
+from arcade_envs.bench.entrants import Program
 from arcade_envs.bench.execution.deadline import SHARED_BYTES, Deadline
 from arcade_envs.bench.execution.digests import is_users
 from arcade_envs.bench.job import Job
@@ -37,6 +38,8 @@ class Briefing(NamedTuple):
     folder: str
     import_paths: list[str]
     env_spec: Any
+    programs: list[int]
+    """Those of the entrants that are outside programs."""
     files: dict[str, str]
     """The digest that each of these files must have."""
 
@@ -44,7 +47,8 @@ class Briefing(NamedTuple):
     def of(cls, job: Job) -> "Briefing":
         paths = list(filter(is_users, map(os.path.abspath, sys.path)))
         env_spec = gym.spec(job.setup.env_id)
-        return cls(cloudpickle.dumps(job), job.time_limit, str(Path.cwd()), paths, env_spec, {})
+        programs = [index for index, entrant in enumerate(job.entrants) if isinstance(entrant, Program)]
+        return cls(cloudpickle.dumps(job), job.time_limit, str(Path.cwd()), paths, env_spec, programs, {})
 
     def unpack(self) -> Job:
         with contextlib.suppress(OSError):  # another machine may keep the files in its own working folder

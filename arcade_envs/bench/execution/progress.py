@@ -1,29 +1,36 @@
 """What a run says on standard error while it is under way."""
 
+import sys
+
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from arcade_envs.bench.outcomes import Played
+from arcade_envs.bench.execution.tally import TRIAL, Tally
+from arcade_envs.bench.outcomes import Played, printable
+
+
+def warn(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)  # Rich moves it above the bars
 
 
 class Bars:
-    """One bar per entrant, on a terminal. Notes go to a log file too."""
+    """One bar per entrant, on a terminal, and a warning at each one's first failure."""
 
-    def __init__(self, names: list[str], episodes: int, visible: bool) -> None:
-        self.names = names
-        self.console = Console(stderr=True, quiet=not visible)
+    def __init__(self, tally: Tally, visible: bool) -> None:
+        self.tally, self.visible, console = tally, visible, Console(stderr=True)
         self.progress = Progress(
             TextColumn("{task.description}", markup=False),
             BarColumn(),
             MofNCompleteColumn(),
             TimeRemainingColumn(),
-            console=self.console,
+            console=console,
             transient=True,
             refresh_per_second=4,
-            disable=not (visible and (self.console.is_terminal or self.console.is_jupyter)),
+            disable=not (visible and (console.is_terminal or console.is_jupyter)),
         )
-        self.tasks = [self.progress.add_task(name[:40], total=episodes) for name in names]
+        self.tasks = [self.progress.add_task(name[:40], total=tally.job.episodes) for name in tally.job.names]
         self.has_failed: set[int] = set()
+        self.given_up: set[int] = set()
 
     def __enter__(self) -> "Bars":
         self.progress.start()
@@ -33,16 +40,19 @@ class Bars:
         if not self.progress.disable:
             self.progress.stop()
 
-    def start_from(self, done: list[int]) -> None:
-        for task, count in zip(self.tasks, done, strict=True):
+    def resume(self) -> None:
+        for task, count in zip(self.tasks, self.tally.done, strict=True):
             self.progress.reset(task, completed=count)
+        if self.visible and any(self.tally.done):
+            warn(f"Resuming with {self.tally}.")
 
     def advance(self, played: Played) -> None:
-        self.progress.advance(self.tasks[played.entrant], len(played.episodes))
-        if played.causes and played.entrant not in self.has_failed:
-            self.has_failed.add(played.entrant)
+        entrant, name = played.entrant, self.tally.job.names[played.entrant]
+        self.progress.update(self.tasks[entrant], completed=self.tally.done[entrant])
+        if played.causes and entrant not in self.has_failed:
+            self.has_failed.add(entrant)
             episode, cause = min(played.causes.items())
-            self.note(f"{self.names[played.entrant]} failed in episode {episode}: {cause}")
-
-    def note(self, text: str) -> None:
-        self.console.print(text, markup=False, highlight=False, emoji=False, soft_wrap=True)
+            warn(f"{name} failed in episode {episode}: {cause}")
+        if entrant in self.tally.given_up - self.given_up:
+            self.given_up.add(entrant)
+            warn(f"Giving up on {name}, whose first {TRIAL} episodes all failed.")

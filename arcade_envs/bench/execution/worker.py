@@ -8,35 +8,21 @@ import signal
 import sys
 import threading
 import time
-from dataclasses import dataclass
 from typing import IO, Any
 
 import gymnasium as gym
 import numpy as np
 from numba.core import event
 
-from arcade_envs.agent import Policy
 from arcade_envs.bench.entrants import describe
 from arcade_envs.bench.execution.deadline import PATIENCE, Deadline
 from arcade_envs.bench.execution.digests import digests
-from arcade_envs.bench.execution.episodes import explain, play
+from arcade_envs.bench.execution.episodes import Seat, explain, play
 from arcade_envs.bench.execution.process import Briefing
 from arcade_envs.bench.minesweeper.solvers import ProgramPolicy
-from arcade_envs.bench.outcomes import FaultError
-from arcade_envs.game import Game
+from arcade_envs.bench.outcomes import FaultError, printable
 
-_GRACE_SECONDS = 5.0  # added to a policy's first move, during which it may still be importing or starting
 _IDLE_SECONDS = 600  # a cluster's worker outlives a client that was killed, and this process should not
-
-
-@dataclass
-class Seat:
-    """An entrant that is ready to play games of one size."""
-
-    policy: Policy
-    template: Game
-    size: dict[str, int]
-    latest_episode: int = -1
 
 
 class Worker:
@@ -46,28 +32,28 @@ class Worker:
         self.job, self.files, self.deadline = briefing.unpack(), briefing.files, deadline
         self.seats: dict[int, Seat] = {}
 
-    def inspect(self, entrant: int) -> dict[str, str]:
-        """Load an entrant for every size of board. Returns the digests of all that has been loaded."""
+    def inspect(self, entrant: int) -> tuple[dict[str, str], str]:
+        """Load an entrant for every size of board. Returns all digests so far, and its description."""
         sizes = {tuple(self.job.size(episode).items()) for episode in range(len(self.job.boards) or 1)}
         for size in sorted(sizes):
             self._seat(entrant, dict(size))
-        return self.files
+        return self.files, printable(str(getattr(self.seats[entrant].policy, "description", "")))
 
     def play(self, entrant: int, episodes: list[int]) -> np.ndarray:
         seat, size = self.seats.get(entrant), self.job.size(episodes[0])
         # A policy may remember an episode by its number, so one that is played again needs a new policy.
         if seat is None or seat.size != size or episodes[0] <= seat.latest_episode:
             seat = self._seat(entrant, size)
-        grace, seat.latest_episode = _GRACE_SECONDS if seat.latest_episode < 0 else 0, episodes[-1]
         try:
-            return play(self.job, seat.template, seat.policy, episodes, self.deadline, grace)
+            return play(self.job, seat, episodes, self.deadline)
         except FaultError:
             self._unseat(entrant)
             raise
 
     def _seat(self, index: int, size: dict[str, int]) -> Seat:
         self._unseat(index)
-        job, entrant = self.job, self.job.entrants[index]
+        job = self.job
+        entrant: Any = job.entrants[index]
         self.deadline.start(0, PATIENCE)
         try:
             policy = entrant.load(job.agent_setup(size))
@@ -77,10 +63,10 @@ class Worker:
             raise ValueError(f"cannot load {describe(entrant)}: {explain(error)}") from None
         finally:
             self.deadline.stop()
-        for file, digest in digests(entrant).items():
+        for file, digest in digests(entrant, getattr(policy, "files", ())).items():
             if self.files.setdefault(file, digest) != digest:
                 raise ValueError(f"{file} changed during the run, or is not the same on every worker")
-        self.seats[index] = Seat(policy, envs.game, size)
+        self.seats[index] = Seat(index, policy, envs.game, size)
         return self.seats[index]
 
     def _unseat(self, entrant: int) -> None:

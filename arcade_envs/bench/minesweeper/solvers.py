@@ -4,6 +4,7 @@ import contextlib
 import operator
 import random
 import reprlib
+import shlex
 import subprocess
 import sys
 import threading
@@ -20,6 +21,7 @@ from arcade_envs.random import derive_seed
 
 _CHARACTERS = np.frombuffer(b"012345678H", np.uint8)
 _MAX_LINE = 4096
+_SILENT_SECONDS = 5
 
 
 class CellPolicy(ABC):
@@ -80,8 +82,12 @@ class ProgramPolicy(CellPolicy):
         self.last_complaint = ""
         self.listener = threading.Thread(target=self._pass_on_stderr, daemon=True)
         self.listener.start()
+        hint = f"{shlex.join(command)} is silent so far. It must end each answer's line, and flush it.\n"
+        self.reminder = threading.Timer(_SILENT_SECONDS, sys.stderr.write, [hint])
 
     def begin_game(self, seed: int) -> None:
+        if self.episode == 0:  # long before the time limit, and only once in a run
+            self.reminder.start()
         self.heading = "{rows} {cols} {mines} {first_click} {seed}\n".format(
             **self.setup.env_kwargs, seed=seed
         )
@@ -93,6 +99,7 @@ class ProgramPolicy(CellPolicy):
             self.process.stdin.write(self.heading.encode() + lines.tobytes())
             self.process.stdin.flush()
         answer = self.process.stdout.readline(_MAX_LINE)
+        self.reminder.cancel()
         if not answer:
             raise FaultError(Outcome.CRASHED, self._why_it_ended())
         try:

@@ -15,15 +15,14 @@ from arcade_envs.bench.results import Findings, Result
 Destination = str | os.PathLike[str]
 
 FORMAT = "arcade-envs-report"
-VERSION = 1
-
-_CSV_COLUMNS = ("agent", "episode", "score", "moves", "seconds", "outcome", "cause")
+VERSION = 2
+"""It added language models and unplayed episodes. A report with neither is written as version 1."""
 
 
 def write_json(report: Findings, path: Destination) -> None:
     document: dict[str, Any] = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 2 if any(result.counts or result.given_up for result in report.results) else 1,
         "settings": report.settings,
         "execution": report.execution,
         "differences": [difference._asdict() for difference in report.differences],
@@ -41,8 +40,8 @@ def read_json(path: Destination) -> Findings:
         document = json.loads(Path(path).read_bytes())
         if not isinstance(document, dict) or document.get("format") != FORMAT:
             raise ValueError(f"its 'format' is not {FORMAT!r}")
-        if document["version"] != VERSION:
-            raise ValueError(f"it has version {document['version']}, and this release reads {VERSION}")
+        if document["version"] not in (1, VERSION):
+            raise ValueError(f"it has version {document['version']}, and this release reads up to {VERSION}")
         results = [_result(entry) for entry in document["results"]]
         if {result.episodes for result in results} != {document["settings"]["episodes"]}:
             raise ValueError("its results do not have the number of episodes in its settings")
@@ -55,12 +54,16 @@ def read_json(path: Destination) -> Findings:
 
 def write_csv(report: Findings, path: Destination) -> None:
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(_CSV_COLUMNS)
+        counts = dict.fromkeys(name for result in report.results for name in result.counts)
+        names = ["agent", "episode", "score", "moves", "seconds", "outcome", "cause", *counts]
+        writer = csv.DictWriter(file, names, lineterminator="\n")
+        writer.writeheader()
         for result in report.results:
-            agent, columns = _as_text(result.agent), result.per_episode.values()
-            for episode, figures in enumerate(zip(*columns, strict=True)):
-                writer.writerow([agent, episode, *figures, _as_text(result.failures.get(episode, ""))])
+            agent, columns = _as_text(result.agent), result.per_episode
+            for episode, figures in enumerate(zip(*columns.values(), strict=True)):
+                row = dict(zip(columns, figures, strict=True), agent=agent, episode=episode)
+                if row["outcome"] != "unplayed":
+                    writer.writerow(row | {"cause": _as_text(result.failures.get(episode, ""))})
 
 
 def _as_text(cell: str) -> str:
@@ -77,6 +80,7 @@ def _entry(result: Result) -> dict[str, Any]:
         "interval": result.interval,
         "seconds_per_move": result.seconds_per_move,
         "outcomes": result.outcomes,
+        **({"counts": result.counts} if result.counts else {}),
         "failures": [{"episode": key, "cause": cause} for key, cause in sorted(result.failures.items())],
     }
 

@@ -3,23 +3,14 @@
 import math
 from typing import Any
 
-import gymnasium as gym
-
-from arcade_envs.agent import Setup
 from arcade_envs.bench.statistics import Interval
-from arcade_envs.registry import game_spec
+from arcade_envs.loading.conditions import notable_arguments
 
 
 def conditions(settings: dict[str, Any]) -> tuple[str, str]:
-    """Two lines that say what was measured. They name every argument that is not the id's default."""
+    """Two lines that say what was measured."""
     env_id, boards = settings["env_id"], settings["boards"]
-    known = env_id in gym.registry
-    defaults, headline = (Setup.of(env_id).env_kwargs, game_spec(env_id).headline) if known else ({}, ())
-    arguments = [
-        f"{key}={value}"
-        for key, value in settings["env_kwargs"].items()
-        if key in headline or value != defaults.get(key)
-    ]
+    arguments = notable_arguments(env_id, settings["env_kwargs"])
     if boards:
         arguments.insert(0, f"{counted(len(boards), 'given board')} with a safe cell opened")
     title = f"{env_id}, {counted(settings['episodes'], 'episode')}, seed {settings['seed']}"
@@ -32,6 +23,8 @@ def counted(count: int, noun: str) -> str:
 
 def figure(value: float, metric: str, sign: str = "") -> str:
     """A score, or a win rate in percent."""
+    if math.isnan(value):
+        return "n/a"
     return f"{100 * value:{sign}.2f}" if metric == "win_rate" else f"{value:{sign},.1f}"
 
 

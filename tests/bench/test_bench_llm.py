@@ -1,0 +1,167 @@
+"""`--llm` with the real client, against a stand-in server on loopback."""
+
+import csv
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from arcade_envs.bench import LLM, Solver, bench, load_report
+from arcade_envs.cli import main
+from arcade_envs.minesweeper import mine_probabilities
+from arcade_envs.replay import load_replay
+
+pytest.importorskip("openai")
+
+KEY = "sk-made-up-for-this-test"
+SMALL = {"rows": 4, "cols": 5, "mines": 3}
+OPTIONS = "bench minesweeper --set rows=4 --set cols=5 --set mines=3 --workers 1 --llm tiny"
+
+
+def grid_in(prompt):
+    rows = re.findall(r"^ *\d+ \|(.*)$", prompt, re.MULTILINE)
+    return np.array([["012345678#".index(cell) for cell in row.split()] for row in rows], np.int8)
+
+
+def first_hidden(prompt):
+    return "Let me think.\n**Reveal {}, {}**".format(*np.argwhere(grid_in(prompt) == 9)[0])
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append({**request, "path": self.path, "key": self.headers["Authorization"]})
+        answer = self.server.answer(request["messages"][-1]["content"])
+        usage = {"prompt_tokens": 100, "completion_tokens": 7}
+        completion = {"choices": [{"message": {"role": "assistant", "content": answer}}], "usage": usage}
+        status, body = answer if isinstance(answer, tuple) else (200, completion)
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Retry-After-Ms", "1")
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.url, server.requests = f"http://127.0.0.1:{server.server_port}/v1", []
+        server.answer = first_hidden
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+def command(server, options):
+    return main([*OPTIONS.split(), "--base-url", server.url, *options.split()])
+
+
+@pytest.mark.parametrize("games", [{"env_kwargs": SMALL}, {"boards": np.eye(4, 5, dtype=bool)}])
+def test_a_model_plays_the_same_games_as_a_solver_and_each_move_is_graded(server, games):
+    entrants = [LLM("tiny", server.url), Solver(lambda grid, mines: np.argwhere(grid == 9)[0])]
+    model, solver = bench("minesweeper", entrants, episodes=20, grade=True, workers=1, **games).results
+    for name in ("score", "moves", "outcome"):
+        assert np.array_equal(model.per_episode[name], solver.per_episode[name])
+
+    grids = [grid_in(request["messages"][0]["content"]) for request in server.requests]
+    mines = 4 if "boards" in games else 3
+    risks = [mine_probabilities(grid, mines)[grid == 9] for grid in grids if (grid != 9).any()]
+    assert model.counts == {
+        "safe_moves": sum(risk[0] == 0 for risk in risks),
+        "safe_chances": sum(risk.min() == 0 for risk in risks),
+        "illegal_moves": 0,
+        "prompt_tokens": 100 * len(grids),
+        "completion_tokens": 7 * len(grids),
+    }
+
+
+def test_requests_run_side_by_side_and_a_rate_limit_costs_nothing(server):
+    together = threading.Barrier(3)
+
+    def answer(prompt):
+        if len(server.requests) > 3:
+            return first_hidden(prompt)
+        together.wait(300)
+        return 429, {"error": {"message": "slow down"}}
+
+    server.answer = answer
+    assert command(server, "--episodes 3 --parallel 3 --request max_tokens=50 --json out.json") == 0
+    assert not together.broken
+    assert load_report("out.json").results[0].per_episode["moves"].sum() == len(server.requests) - 3
+    sent = {(each["path"], each["model"], each["max_tokens"], each["key"]) for each in server.requests}
+    assert sent == {("/v1/chat/completions", "tiny", 50, f"Bearer {KEY}")}
+
+
+def test_illegal_moves_forfeit_and_transcripts_keep_the_text_but_never_the_key(server, capsys):
+    answers = iter(["reveal 0 0", "reveal 0 0", None, "reveal 9 9", "=[/red]\x1b模型\ud800", f"I saw {KEY}"])
+    server.answer = lambda prompt: next(answers)
+    assert command(server, "--episodes 1 --record games --json out.json --csv out.csv") == 0
+    turns = json.loads(Path("games/tiny-seed0-0.json").read_text())["turns"]
+    assert [turn["grade"] for turn in turns] == [1, -1, -1, -1, -1, -1]
+    assert [turn["text"] for turn in turns[4:]] == ["=[/red]\x1b模型\ud800", "I saw <key>"]
+    assert "already open" in turns[2]["prompt"]
+    replay = load_replay("games/tiny-seed0-0.replay")
+    replay.check()
+    assert replay.actions == [0]
+
+    (row,) = csv.DictReader(Path("out.csv").read_text().splitlines())
+    assert (row["outcome"], row["illegal_moves"], row["prompt_tokens"]) == ("forfeited", "5", "600")
+    assert str(load_report("out.json")).split() == capsys.readouterr().out.split()
+    assert re.search(r"tiny .* 5 +600 +42$", str(load_report("out.json")))
+    assert not any(KEY.encode() in path.read_bytes() for path in Path().rglob("*.*"))
+
+
+def test_a_server_that_fails_loses_no_game_and_the_run_resumes(server, capsys):
+    assert command(server, "--episodes 6 --json whole.json") == 0
+    whole = load_report("whole.json").results[0].per_episode
+    server.requests.clear()
+    limit = whole["moves"][:4].sum() + 1
+    server.answer = lambda prompt: first_hidden(prompt) if len(server.requests) <= limit else (503, KEY)
+    assert command(server, "--episodes 6 --parallel 1 --json out.json") == 2
+    errors = capsys.readouterr().err
+    assert "Interrupted with 4 of 6 episodes saved" in errors
+    assert f"no reply of tiny from the server at {server.url}: Error code: 503" in errors
+    assert KEY not in errors + next(Path("saved").iterdir()).read_text()
+    assert not Path("out.json").exists()
+
+    server.requests.clear()
+    server.answer = first_hidden
+    assert command(server, "--episodes 6 --json out.json") == 0
+    assert len(server.requests) == whole["moves"][4:].sum()
+    resumed = load_report("out.json").results[0].per_episode
+    assert all(np.array_equal(resumed[name], whole[name]) for name in whole.keys() - {"seconds"})
+
+
+def test_a_server_that_is_down_or_is_something_else_is_named(server, monkeypatch, capsys):
+    monkeypatch.setattr("arcade_envs.bench.execution.chat.RETRIES", 0)
+    server.answer = lambda prompt: (200, {"hello": "world"})
+    assert command(server, "--episodes 1") == 2
+    assert "its answer is no chat completion" in capsys.readouterr().err
+    monkeypatch.setattr(Handler, "do_POST", lambda handler: None)  # it hangs up
+    assert command(server, "--episodes 1") == 2
+    assert f"{server.url}: Connection error" in capsys.readouterr().err
+
+
+def test_bad_arguments_are_refused_before_any_request(server, capsys):
+    address = server.url.removeprefix("http://")
+    for options, complaint in (
+        ("", "there is no default server"),
+        (f"--base-url {address}", "a base URL looks like"),
+        (f"--base-url http://me:secret@{address}", "give the key in OPENAI_API_KEY"),
+        (f"--base-url {server.url} --parallel 0", "parallel must be"),
+        (f"--base-url {server.url} --set moves=all", "needs moves='reveal'"),
+    ):
+        assert main([*OPTIONS.split(), *options.split()]) == 2
+        assert complaint in capsys.readouterr().err
+    with pytest.raises(ValueError, match="Breakout offers no text"):
+        bench("breakout", LLM("tiny", server.url))
+    assert not server.requests

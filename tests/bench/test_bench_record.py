@@ -1,0 +1,69 @@
+"""`--record`: each replay must play back, in a single environment, to the result in the report."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from arcade_envs.bench import Solver, bench, load_report
+from arcade_envs.cli import main
+from arcade_envs.replay import load_replay
+
+SMALL = {"rows": 4, "cols": 4, "mines": 2}
+
+
+def last_info(replay):
+    return list(replay.play(replay.make_env()))[-1].info
+
+
+@pytest.mark.parametrize(
+    ("env", "settings", "measured"),
+    [("minesweeper", SMALL, "is_success"), ("breakout", {"max_frames": 900}, "score")],
+)
+def test_each_game_is_recorded(env, settings, measured):
+    (result,) = bench(
+        env, "random", episodes=12, seed=5, env_kwargs=settings, record="a/b", workers=1
+    ).results
+    paths, columns = sorted(Path("a/b").iterdir()), result.per_episode
+    assert [path.name for path in paths] == [f"random-seed5-{episode:02}.replay" for episode in range(12)]
+    replays = list(map(load_replay, paths))
+    assert [len(replay.actions) for replay in replays] == columns["moves"].tolist()
+    assert [last_info(replay)[measured] for replay in replays] == columns["score"].tolist()
+    assert len(set(columns["score"])) > 1
+    replays[0].check()
+
+
+def test_only_the_losses_are_kept_under_names_that_stay_in_the_folder():
+    names = ["../Up", "../up", "模型"]
+    entrants = [word for name in names for word in ("--agent", "random", "--name", name)]
+    options = "--set rows=3 --set cols=3 --set mines=1 --episodes 9 --workers 1 --json out.json --record lost"
+    assert main(["bench", "minesweeper", *entrants, *options.split(), "--only-losses"]) == 0
+    lost = np.flatnonzero(load_report("out.json").results[0].per_episode["score"] == 0)
+    assert 0 < len(lost) < 9
+    recorded = [(load_replay(path).player, int(path.stem[-1])) for path in Path("lost").iterdir()]
+    assert sorted(recorded) == [(name, episode) for name in names for episode in lost]
+
+
+def test_a_crash_on_a_given_board_is_recorded_up_to_its_last_move():
+    board = np.array([[1, 0, 1], [0, 0, 0], [1, 0, 1]], bool)
+
+    def choose(grid, mines):
+        return np.argwhere((grid == 9) & ~board)[0] if (grid != 9).sum() < 3 else 1 / 0
+
+    bench("minesweeper", Solver(choose), boards=board, record="games", workers=1)
+    replay = load_replay("games/choose-seed0-0.replay")
+    assert (replay.make_env().game.grids != 9).sum() == 1  # the opening is not the entrant's move
+    assert len(replay.actions) == 2
+    replay.check()
+
+
+def test_a_failed_recording_is_said_and_costs_no_result(capfd):
+    Path("file").touch()
+    with pytest.raises(PermissionError, match="cannot write replays in file"):
+        bench("minesweeper", "random", record="file")
+    with pytest.raises(ValueError, match="needs a folder to record in"):
+        bench("minesweeper", "random", only_losses=True)
+    Path("games/random-seed0-0.replay").mkdir(parents=True)
+    assert not bench("minesweeper", "random", episodes=2, record="games", workers=1).results[0].failures
+    assert "Cannot record in" in capfd.readouterr().err
+    assert Path("games/random-seed0-1.replay").is_file()
