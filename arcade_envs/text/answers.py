@@ -23,6 +23,7 @@ _MOVE = re.compile(
     rf"(?<![a-z])reveal(?![a-z])(?:{_MARK}|{_WORD}|[\r\n])*({_NUMBER})((?:{_MARK}|{_WORD})+)({_NUMBER})",
     re.IGNORECASE,
 )
+_ROW = re.compile(r"(?<![a-z])r(ow)?(?![a-z])", re.IGNORECASE)
 _MAX_DIGITS = 9  # int() takes quadratic time, or raises, on very long numbers
 
 
@@ -39,7 +40,7 @@ def parse(answer: str) -> tuple[int, int] | None:
     if any("." in number or len(number) > _MAX_DIGITS for number in (first, second)):
         return None
     row, col = (int(number.replace("\u2212", "-")) for number in (first, second))
-    return (col, row) if "row" in gap.lower() else (row, col)  # as in "reveal column 4, row 3"
+    return (col, row) if _ROW.search(gap) else (row, col)  # as in "reveal column 4, row 3"
 
 
 def legal_move(answer: str, grid: np.ndarray) -> tuple[int, int]:

@@ -104,7 +104,8 @@ class _Clues:
 
 def _sum_at(marked: np.ndarray, steps: set[int]) -> np.ndarray:
     """For each cell, how many of the cells at these steps from it are marked."""
-    total = np.zeros(marked.shape, np.int8)
+    total, ones, reach = np.zeros(marked.shape, np.int8), marked.view(np.int8), max(map(abs, steps))
+    inner = total[reach:-reach]  # the rest is margin
     for step in steps:
-        total += np.roll(marked, -step, axis=0).view(np.int8)
+        inner += ones[reach + step : len(ones) - reach + step]
     return total

@@ -46,10 +46,12 @@ def puzzles(
     fruitless = 0
     while len(rows) < n:
         grids, slots, games = _play(envs, rng)
-        levels, before = difficulties(grids), len(rows)
+        order = rng.permutation(len(grids))
+        if mix is None:  # any position will do, so only the first of each game needs a difficulty
+            order = order[np.unique(slots[order], return_index=True)[1]]
+        grids, slots, before = grids[order], slots[order], len(rows)
         unused = {slot for slot, game in enumerate(games) if game["board_id"] not in taken_boards}
-        for index in rng.permutation(len(grids)).tolist():
-            slot, grid, level = slots[index], grids[index], levels[index]
+        for grid, slot, level in zip(grids, slots.tolist(), difficulties(grids).tolist(), strict=True):
             if slot in unused and wanted[level] and len(rows) < n and grid.tobytes() not in taken_grids:
                 unused.remove(slot)
                 taken_grids.add(grid.tobytes())
@@ -88,7 +90,7 @@ def _batch(env_id: str, arguments: dict[str, Any]) -> Any:
     return gym.make_vec(env_id, count, autoreset_mode="Disabled", **arguments)
 
 
-def _play(envs: Any, rng: np.random.Generator) -> tuple[np.ndarray, list[int], list[dict[str, Any]]]:
+def _play(envs: Any, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, list[dict[str, Any]]]:
     """Play a game in each slot, on a random one of the least risky cells.
 
     Returns the positions that had a safe cell, the slot of each, and the columns that describe each game.
@@ -107,9 +109,9 @@ def _play(envs: Any, rng: np.random.Generator) -> tuple[np.ndarray, list[int], l
         actions[playing] = np.where(risks == least, rng.random(risks.shape), -1).argmax(axis=1)
         has_safe_cell = least[:, 0] == 0
         positions.append(shown[has_safe_cell])
-        slots += playing[has_safe_cell].tolist()
+        slots.append(playing[has_safe_cell])
 
     columns = {key: info[key].tolist() for key in ("mines", "task") if key in info}
     columns["board_id"] = [hashlib.sha256(board).hexdigest()[:16] for board in envs.get_state()["board"]]
     games = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
-    return np.concatenate(positions), slots, games
+    return np.concatenate(positions), np.concatenate(slots), games
