@@ -54,7 +54,7 @@ def bench(
     arguments are those of `arcade-envs bench`. After an interruption the same call resumes, and so it does
     if `save`, which gets the report, raises.
     """
-    named_boards = [] if boards is None else collect_boards(boards)
+    named_boards = [] if boards is None else collect_boards(boards, warn)
     mines = [board for _, board in named_boards]
     job = make_job(
         env, entrants, episodes, seed, env_kwargs or {}, mines, grade, time_limit, record, only_losses

@@ -135,6 +135,26 @@ def test_given_boards_start_from_the_same_safe_cell(write):
     assert games(first)[2::3] == games(random)[2::3] == [(1, 0, "won")] * 4
 
 
+def test_a_folder_gives_its_boards_and_lists_of_links_and_names_all_that_it_skips(write, capsys):
+    write("boards/a.csv", "0,1,0\n0,0,0\n")
+    write("boards/links.txt", "?b=53&m=g61\n\nhttps://example.org/?b=53&m=g00\n")
+    write("boards/report.csv", "agent,episode\nsolver,0\n")
+    write("boards/notes.md", "*.\n..\n")
+    write("boards/more/b.txt", "*.\n..\n")
+    boards = bench("minesweeper", "random", boards="boards", workers=1).settings["boards"]
+    assert [(Path(board["source"]).name, board["cols"], board["mines"]) for board in boards] == [
+        ("a.csv", 3, 1),
+        ("links.txt:1", 5, 4),
+        ("links.txt:3", 5, 1),
+    ]
+    unread, others = capsys.readouterr().err.splitlines()
+    assert unread.startswith(f"Skipped {Path('boards/report.csv')}: line 1")
+    assert others.endswith(": more, notes.md")
+    write("boards/typo.txt", "*..\n..\n")
+    with pytest.raises(ValueError, match=r"typo\.txt: line 2"):
+        bench("minesweeper", "random", boards="boards")
+
+
 def test_memory_grows_only_by_the_results():
     def peak(episodes):
         tracemalloc.start()

@@ -1,28 +1,30 @@
 """Given boards: finding them, and the opening that every entrant gets on them."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from arcade_envs._util import checks
-from arcade_envs.minesweeper.formats import read_board
+from arcade_envs.minesweeper.formats import BOARD_SUFFIXES, read_boards
 from arcade_envs.minesweeper.state import MINE
 from arcade_envs.random import below, keys_from_seeds
 
 BoardSource = str | os.PathLike[str] | np.ndarray
+Named = list[tuple[str, np.ndarray]]
 
 DECIDED_BY_BOARDS = ("rows", "cols", "mines", "first_click", "no_guess")
-_SUFFIXES = (".mbf", ".rawvf", ".txt", ".hex")
+_MUST_BE_BOARDS = (".hex", ".mbf", ".rawvf", ".txt")
+"""Other files in a folder may be something else, such as a report's CSV or a position."""
 
 
-def collect_boards(sources: BoardSource | Iterable[BoardSource]) -> list[tuple[str, np.ndarray]]:
+def collect_boards(sources: BoardSource | Iterable[BoardSource], warn: Callable[[str], None]) -> Named:
     """The name and the mines of each file, link or array, and of the board files in each folder."""
     single = isinstance(sources, str | os.PathLike) or (isinstance(sources, np.ndarray) and sources.ndim == 2)
     listed: Any = [sources] if single else sources
-    boards = [named for index, source in enumerate(listed) for named in _boards_of(index, source)]
+    boards = [named for index, source in enumerate(listed) for named in _boards_of(index, source, warn)]
     if not boards:
         raise ValueError("boards is empty")
     for name, board in boards:
@@ -31,19 +33,33 @@ def collect_boards(sources: BoardSource | Iterable[BoardSource]) -> list[tuple[s
     return boards
 
 
-def _boards_of(index: int, source: BoardSource) -> Iterator[tuple[str, np.ndarray]]:
-    if not isinstance(source, str | os.PathLike):
-        name = f"boards[{index}]"
-        if np.ndim(source) != 2 or not np.size(source):
-            raise ValueError(f"{name} must have the shape (rows, cols), not {np.shape(source)}")
-        yield name, checks.array(name, source, np.bool_, np.shape(source), 0, 1)
-    elif os.path.isdir(source):  # noqa: PTH112 (Path.is_dir raises on a long link)
-        paths = sorted(Path(source).glob("[!.]*"), key=lambda path: path.name)
-        if not (files := [path for path in paths if path.suffix.lower() in _SUFFIXES]):
-            raise ValueError(f"the folder {source} has no {', '.join(_SUFFIXES)} file")
-        yield from ((str(file), read_board(file)) for file in files)
-    else:
-        yield os.fspath(source), read_board(source)
+def _boards_of(index: int, source: BoardSource, warn: Callable[[str], None]) -> Named:
+    if isinstance(source, str | os.PathLike):
+        # Path.is_dir raises on a long link.
+        return _boards_in(Path(source), warn) if os.path.isdir(source) else read_boards(source)  # noqa: PTH112
+    name = f"boards[{index}]"
+    if np.ndim(source) != 2 or not np.size(source):
+        raise ValueError(f"{name} must have the shape (rows, cols), not {np.shape(source)}")
+    return [(name, checks.array(name, source, np.bool_, np.shape(source), 0, 1))]
+
+
+def _boards_in(folder: Path, warn: Callable[[str], None]) -> Named:
+    boards, others = [], []
+    for path in sorted(folder.glob("[!.]*"), key=lambda path: path.name):
+        if path.suffix.lower() not in BOARD_SUFFIXES or path.is_dir():
+            others.append(path.name)
+            continue
+        try:
+            boards += read_boards(path)
+        except (ValueError, ModuleNotFoundError) as error:
+            if path.suffix.lower() in _MUST_BE_BOARDS:
+                raise
+            warn(f"Skipped {path}: {str(error).removeprefix(f'{path}: ')}")
+    if others:
+        warn(f"Skipped in {folder}, since they are not named like board files: {', '.join(others)}")
+    if not boards:
+        raise ValueError(f"the folder {folder} has no board in a {', '.join(BOARD_SUFFIXES)} file")
+    return boards
 
 
 def size_of(board: np.ndarray) -> dict[str, int]:
