@@ -9,6 +9,7 @@ import numpy as np
 from arcade_envs._util import checks
 from arcade_envs.display import Display
 from arcade_envs.game import Game
+from arcade_envs.random import seeds_from_keys
 
 _ONLY_SLOT = np.ones(1, bool)
 
@@ -31,25 +32,30 @@ class GameEnv(gym.Env[np.ndarray, Any]):
         self.metadata = {**self.metadata, "render_fps": self.render_fps(self.game)}
         self.display = Display(self.game, self.render_mode, self.metadata["render_fps"])
         self._allocate_buffers()
+        super().reset(seed=seeds_from_keys(self.game.slots["rng_key"]).item())
+
+    @gym.Env.np_random.setter  # type: ignore[attr-defined]
+    def np_random(self, generator: np.random.Generator) -> None:
+        self.game.seed(generator.integers(2**64, size=1, dtype=np.uint64))
+        self._np_random, self._np_random_seed = generator, -1
 
     @classmethod
     def render_fps(cls, game: Any) -> int:
-        """Steps a second at which this game is shown."""
+        """Steps per second at which this game is shown."""
         return cls.metadata["render_fps"]
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         game = self.game
-        checked = {} if options is None else game.check_reset_options(options)
+        checked = {} if options is None else game.check_reset_options(options, _ONLY_SLOT)
         if seed is not None:
             game.seed(checks.seed(seed))
             super().reset(seed=int(seed))
         game.reset(_ONLY_SLOT, **checked)
-        game.observe(self._out)
         if self.render_mode == "human":
             self.render()
-        return self._observation.copy(), self._info()
+        return self.observe()
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         game, actions, out = self.game, self._actions, self._out
@@ -73,6 +79,19 @@ class GameEnv(gym.Env[np.ndarray, Any]):
     def close(self) -> None:
         self.display.close()
 
+    def observe(self) -> tuple[np.ndarray, dict[str, Any]]:
+        """The observation and the info of the present state."""
+        self.game.observe(self._out)
+        return self._observation.copy(), self._info()
+
+    def configure(self, **arguments: Any) -> None:
+        """Change the difficulty, from the next game on."""
+        self.game.configure(**arguments)
+
+    def resample(self, seed: int | None = None) -> None:
+        """Redraw all that the player cannot see, so that a planner cannot cheat."""
+        self.game.resample(checks.slot_seeds(np.arange(1), [seed]))
+
     def get_state(self) -> dict[str, Any]:
         """A snapshot of the game, its random stream included, as a dict of copies."""
         return {key: values[0] for key, values in self.game.get_state().items()}
@@ -88,7 +107,7 @@ class GameEnv(gym.Env[np.ndarray, Any]):
         self._observation = self._out.observation[0]
         self._info_readers = [
             (key, values.item if values.ndim == 1 else values[0].copy)
-            for key, values in self._out.info._asdict().items()
+            for key, values in self._out.info_dict().items()
         ]
 
     def _info(self) -> dict[str, Any]:

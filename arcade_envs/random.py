@@ -1,6 +1,6 @@
 """Counter-based random numbers: the n-th number of a stream depends on its seed and n, and nothing else.
 
-The generator is SplitMix64 (Steele, Lea and Flood, 2014). `number`, `below` and `uniform` are plain
+The generator is SplitMix64 (Steele, Lea and Flood, 2014). The functions up to `task_key` are plain
 arithmetic, so the same source serves NumPy on uint64 arrays and Numba on uint64 scalars.
 """
 
@@ -13,6 +13,9 @@ __all__ = ["derive_seed"]
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 _MIX_1 = np.uint64(0xBF58476D1CE4E5B9)
 _MIX_2 = np.uint64(0x94D049BB133111EB)
+_TASK_KEY = np.uint64(int.from_bytes(b"tasks", "big"))
+TASK_SPAN = 2**52
+"""How many tasks there are when `num_tasks` sets no limit."""
 
 
 def number(key: Any, index: Any) -> Any:
@@ -33,9 +36,27 @@ def uniform(bits: Any) -> Any:
     return (bits >> np.uint64(11)) * 2.0**-53
 
 
+def pick_task(bits: Any, num_tasks: Any, start_task: Any) -> Any:
+    """A task of the set, as int64."""
+    return start_task + np.int64(bits >> np.uint64(1)) % (num_tasks + TASK_SPAN * (num_tasks == 0))
+
+
+def task_key(task: Any) -> Any:
+    """The key of the stream from which a task's content comes."""
+    return number(_TASK_KEY, np.uint64(task))
+
+
 def keys_from_seeds(seeds: np.ndarray) -> np.ndarray:
     """Scramble uint64 seeds, so that related seeds do not give overlapping streams."""
     return number(seeds, np.zeros_like(seeds))
+
+
+def seeds_from_keys(keys: np.ndarray) -> np.ndarray:
+    """The inverse of `keys_from_seeds`: each step of `number`, undone."""
+    for shift, factor in ((31, _MIX_2), (27, _MIX_1), (30, 1)):
+        keys = keys ^ (keys >> np.uint64(shift)) ^ (keys >> np.uint64(2 * shift))
+        keys = keys * np.uint64(pow(int(factor), -1, 2**64))
+    return keys - _GOLDEN_GAMMA
 
 
 def derive_seed(run_seed: int, *purpose: int) -> int:

@@ -15,6 +15,7 @@ from arcade_envs.env import GameEnv, spaces_of
 from arcade_envs.game import NO_LIMIT, Output, State
 from arcade_envs.game.memory import copies, new_outputs
 from arcade_envs.game.threads import MAX_THREADS, step_in_threads
+from arcade_envs.random import seeds_from_keys
 
 Seeds = int | Sequence[int | None] | np.ndarray | None
 _NEXT_STEP, _SAME_STEP = AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP  # an enum is slow to look into
@@ -62,6 +63,16 @@ class GameVectorEnv(VectorEnv):
     def action_space(self) -> gym.Space:  # type: ignore[override]
         return batch_space(self.single_action_space, self.num_envs)
 
+    @property
+    def np_random_seed(self) -> tuple[int, ...]:  # type: ignore[override]
+        """The seed of each slot's stream."""
+        return tuple(seeds_from_keys(self.game.slots["rng_key"]).tolist())
+
+    @VectorEnv.np_random.setter  # type: ignore[attr-defined]
+    def np_random(self, generator: np.random.Generator) -> None:
+        self.game.seed(generator.integers(2**64, size=self.num_envs, dtype=np.uint64))
+        self._np_random = generator
+
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
@@ -107,13 +118,34 @@ class GameVectorEnv(VectorEnv):
         if hasattr(self, "display"):  # Gymnasium also closes an instance whose constructor raised
             self.display.close()
 
+    def observe(self) -> tuple[np.ndarray, dict[str, Any]]:
+        """The observations and the info of the present state."""
+        observation, info = self.game.look()
+        return observation, _only(self._every_slot, info)
+
+    def configure(self, **arguments: Any) -> None:
+        """Change the difficulty, from each slot's next game on: one value, or one per slot."""
+        self.game.configure(**arguments)
+
+    def resample(self, seed: Seeds = None) -> None:
+        """Redraw all that the players cannot see, so that a planner cannot cheat. Slot i takes `seed + i`."""
+        self.game.resample(checks.slot_seeds(np.arange(self.num_envs), seed))
+
+    def copy_slots(self, source: Any, target: Any) -> None:
+        """Put the games of the slots `source`, as they are now, in the slots `target`."""
+        self.game.copy_slots(source, target)
+
     def get_state(self) -> State:
         """A snapshot of all games, as a dict of copies with a leading slot axis."""
         return self.game.get_state()
 
     def set_state(self, state: Mapping[str, Any]) -> None:
-        """Check a snapshot from `get_state`, edited or not, and continue from it."""
-        self.game.set_state(state)
+        """Check a snapshot from `get_state`, edited or not, and continue from it.
+
+        One game's snapshot goes into every slot.
+        """
+        of_one_game = isinstance(state, Mapping) and np.ndim(state.get("version", [])) == 0
+        self.game.set_state(state, batched=not of_one_game)
 
     def _supply_arrays(self) -> None:
         keys = list(self.game.info_fields)
@@ -136,7 +168,7 @@ class GameVectorEnv(VectorEnv):
         """Put new games in place of the `ended` ones, in `out` too, and return the info on the old ones."""
         final_obs = np.full(self.num_envs, None)
         final_obs[ended] = np.fromiter(out.observation[ended], object)
-        final_info = _only(ended, {key: values.copy() for key, values in out.info._asdict().items()})
+        final_info = _only(ended, {key: values.copy() for key, values in out.info_dict().items()})
         out.observation[ended], new_info = self.game.restart(ended)
         for key, values in new_info.items():
             getattr(out.info, key)[ended] = values
@@ -156,7 +188,7 @@ class GameVectorEnv(VectorEnv):
                 f"reset_mask must be a bool array of shape ({self.num_envs},), "
                 f"not {which.dtype} of shape {which.shape}"
             )
-        return which, self.game.check_reset_options(others)
+        return which, self.game.check_reset_options(others, which)
 
 
 def _only(which: np.ndarray, info: dict[str, np.ndarray]) -> dict[str, Any]:

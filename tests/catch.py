@@ -127,10 +127,6 @@ class Catch(Game):
     def _allocate(self):
         return Arrays(SIDE * self.options.apples, tightest(self.step_cap), np.zeros(self.num_slots, SLOT))
 
-    def _restore(self, state):
-        for key in self.state_fields:
-            self.slots[key] = state[key]
-
 
 class CatchEnv(GameEnv):
     game_class = Catch

@@ -10,6 +10,7 @@ from arcade_envs import ENV_IDS
 
 ROOT = Path(__file__).parent.parent
 MINESWEEPER, EXPERT, BREAKOUT = ENV_IDS["minesweeper"], ENV_IDS["expert"], ENV_IDS["breakout"]
+WALLS = ENV_IDS["walls"]
 
 
 def assert_same(ours, theirs, where="result"):
@@ -34,7 +35,7 @@ def short_games(env_id):
     """Arguments under which random play soon meets terminations and truncations."""
     return (
         {"lives": 1, "level": 12, "frameskip": 8, "max_frames": 150}
-        if env_id == BREAKOUT
+        if env_id in (BREAKOUT, WALLS)
         else {"max_steps": 5}
     )
 

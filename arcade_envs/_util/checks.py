@@ -2,7 +2,8 @@
 
 import math
 import numbers
-from collections.abc import Collection, Mapping
+import secrets
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -36,12 +37,21 @@ def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
     raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 
 
-def known_keys(kind: str, given: Any, allowed: Collection[str], error: type[Exception] = ValueError) -> None:
+def known_keys(kind: str, given: Any, allowed: Collection[str]) -> None:
     if not isinstance(given, Mapping):
         raise TypeError(f"expected a dict of {kind}s, not {type(given).__name__}")
     for key in given:
         if key not in allowed:
-            raise error(f"unknown {kind} {key!r}; allowed: {', '.join(allowed) or 'none'}")
+            raise ValueError(f"unknown {kind} {key!r}; allowed: {', '.join(allowed) or 'none'}")
+
+
+def known_arguments(taker: str, given: Collection[str], allowed: Collection[str]) -> None:
+    for name in given:
+        if name not in allowed:  # TorchRL tries again without an argument only if it finds Python's own words
+            raise TypeError(
+                f"unknown argument {name!r}; allowed: {', '.join(allowed) or 'none'} "
+                f"({taker} got an unexpected keyword argument {name!r})"
+            )
 
 
 def array(name: str, value: Any, dtype: Any, shape: tuple[int, ...], low: float, high: float) -> np.ndarray:
@@ -68,20 +78,39 @@ def seed(value: Any) -> int:
 
 
 def seeds(given: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """One seed a slot as uint64, and a mask of those that are not `None`."""
+    """One seed per slot as uint64, and a mask of those that are not `None`."""
     if len(given) != count:
-        raise ValueError(f"a list of seeds must hold {count}, one an environment, not {len(given)}")
+        raise ValueError(f"a list of seeds must hold {count}, one per environment, not {len(given)}")
     values = np.array([0 if value is None else seed(value) for value in given], np.uint64)
     return values, np.array([value is not None for value in given])
 
 
+def slot_seeds(slots: np.ndarray, seed: Any = None) -> np.ndarray:
+    """A uint64 for each of these slots: from a list, or `seed` + the slot. `None` is the system's entropy."""
+    fresh = np.uint64(secrets.randbits(64)) + slots.astype(np.uint64)
+    if isinstance(seed, Sequence | np.ndarray):
+        values, given = seeds(seed, len(slots))
+        return np.where(given, values, fresh)
+    return fresh if seed is None else seeds([seed], 1)[0] + slots.astype(np.uint64)
+
+
+def slot_numbers(name: str, given: Any, count: int) -> np.ndarray:
+    slots = np.atleast_1d(given)
+    if slots.ndim > 1 or (slots.size and slots.dtype.kind not in "iu"):
+        raise TypeError(f"{name} must be a list of slot numbers, not {slots.dtype} of shape {slots.shape}")
+    for extreme in (slots.min(initial=0), slots.max(initial=0)):
+        if not 0 <= extreme < count:
+            raise ValueError(f"{name} must hold slots from 0 to {count - 1}, not {extreme}")
+    return slots.astype(np.int64, copy=False)
+
+
 def actions(given: Any, count: int, num_actions: int) -> np.ndarray:
-    """One action a slot, as a new int64 array. Kernels index with these, and check nothing themselves."""
+    """One action per slot, as a new int64 array. Kernels index with these, and check nothing themselves."""
     given = np.asarray(given)
     if given.dtype.kind not in "iu":
         raise TypeError(f"actions must be whole numbers from 0 to {num_actions - 1}, not {given.dtype}")
     if given.shape != (count,):
-        raise ValueError(f"actions must have shape ({count},), one an environment, not {given.shape}")
+        raise ValueError(f"actions must have shape ({count},), one per environment, not {given.shape}")
     checked = given.astype(np.int64)
     unsigned = checked.view(np.uint64)  # negative numbers become huge, so one pass checks both ends
     if unsigned.item(unsigned.argmax()) >= num_actions:  # max() takes microseconds longer

@@ -31,6 +31,10 @@ SPEED_CAP = 1.5  # times the level's speed
 
 FIRST_SPEED, SPEED_A_LEVEL, TOP_SPEED = 4.5, 0.4, 9.0
 
+# At the most, the ball then moves 18 down and 27 across in a frame. The paddle's box is 20 high and at least
+# 36 wide, and moves by 7; a brick's is 34 by 65. So the ball cannot step over either.
+PADDLE_WIDTHS, BALL_SPEEDS = (20, WIDTH), (0.25, 2)
+
 ROWS, COLS = 6, 8
 BRICK_WIDTH, BRICK_HEIGHT = 49, 18
 BRICKS_LEFT, BRICKS_TOP = 20, 76
@@ -38,5 +42,8 @@ COL_PITCH, ROW_PITCH = 55, 24
 BRICKS_BOTTOM = BRICKS_TOP + ROW_PITCH * (ROWS - 1) + BRICK_HEIGHT
 HIT_POINTS = np.array([13, 11, 7, 5, 3, 2])
 FULL_BRICKS = HIT_POINTS.repeat(COLS).astype(np.uint8)
-"""A new level's hit points, row by row."""
-POINTS = 10  # a hit scores this, times the row's full hit points, times the level
+"""The classic wall's hit points, row by row."""
+MOST_HIT_POINTS = 13
+TOUGHNESS = (1, 3, 5, 7, 10, 12)
+"""The least hit points of each class of brick. A class has one colour."""
+POINTS = 10  # a hit scores this, times the brick's starting hit points, times the level

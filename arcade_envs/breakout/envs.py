@@ -1,13 +1,15 @@
 """Breakout's entry points for Gymnasium."""
 
+from typing import ClassVar
+
 from arcade_envs.breakout.constants import ACTION_MEANINGS, FIRE, FRAMES_A_SECOND
-from arcade_envs.breakout.game import Breakout
+from arcade_envs.breakout.game import Breakout, Walls
 from arcade_envs.env import GameEnv
 from arcade_envs.vector import GameVectorEnv
 
 
 class BreakoutEnv(GameEnv):
-    game_class = Breakout
+    game_class: ClassVar[type[Breakout]] = Breakout
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": FRAMES_A_SECOND}  # noqa: RUF012
 
     @classmethod
@@ -28,7 +30,15 @@ class BreakoutEnv(GameEnv):
 
 
 class BreakoutVectorEnv(GameVectorEnv):
-    env_class = BreakoutEnv
+    env_class: ClassVar[type[BreakoutEnv]] = BreakoutEnv
 
     def get_action_meanings(self) -> list[str]:
         return list(ACTION_MEANINGS)
+
+
+class WallsEnv(BreakoutEnv):
+    game_class = Walls
+
+
+class WallsVectorEnv(BreakoutVectorEnv):
+    env_class = WallsEnv

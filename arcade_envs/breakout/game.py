@@ -1,75 +1,191 @@
 """A batch of Breakout games: its arrays and snapshots. The back ends hold the rules."""
 
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
 import numpy as np
 
 from arcade_envs.breakout import constants as c
-from arcade_envs.breakout import pixels
-from arcade_envs.breakout.options import MAX_LIVES, Options
-from arcade_envs.breakout.rules import level_speed
-from arcade_envs.breakout.spec import SPEC
-from arcade_envs.breakout.state import OBSERVATION_SIZE, SETTINGS, SLOT, VELOCITY_SCALE, Arrays, Info
-from arcade_envs.game import NO_LIMIT, Field, Game, State, tightest
+from arcade_envs.breakout import pixels, rules, stacks
+from arcade_envs.breakout import state as layout
+from arcade_envs.breakout.options import MAX_LEVEL, MAX_LIVES, Options, WallOptions
+from arcade_envs.breakout.spec import SPEC, WALLS_SPEC
+from arcade_envs.breakout.state import SETTINGS, SLOT, VELOCITY_SCALE, Arrays, Info
+from arcade_envs.game import NO_LIMIT, Field, Game, Output, State, tasks, tightest
 
-_OBSERVATIONS = {
-    "state": Field(np.float32, (OBSERVATION_SIZE,), -1, 1),
-    "pixels": Field(np.uint8, (pixels.SIZE, pixels.SIZE, 1), 0, 255),
-    "rgb": Field(np.uint8, (c.HEIGHT, c.WIDTH, 3), 0, 255),
-}
 _COUNT = Field(np.int64, (), 0, NO_LIMIT)
-_VELOCITY = Field(np.float64, (), -VELOCITY_SCALE, VELOCITY_SCALE)
-_STATE_FIELDS = {
-    "paddle_x": Field(np.float64, (), c.PADDLE_MIN, c.PADDLE_MAX),
-    "ball_x": Field(np.float64, (), 0, c.WIDTH),
-    "ball_y": Field(np.float64, (), 0, c.LOST_Y + VELOCITY_SCALE),
-    "ball_vx": _VELOCITY,
-    "ball_vy": _VELOCITY,
-    "served": Field(np.bool_),
-    "lives": Field(np.int64, (), 0, MAX_LIVES),
-    "level": Field(np.int64, (), 1, 2**30),
-    "score": _COUNT,
-    "bricks": Field(np.uint8, (c.ROWS, c.COLS), 0, int(c.HIT_POINTS.max())),
-    "frames": _COUNT,
-    "waited": _COUNT,
-    "last_action": Field(np.int64, (), 0, len(c.ACTION_MEANINGS) - 1),
-}
+_BRICKS = Field(np.uint8, (c.ROWS, c.COLS), 0, c.MOST_HIT_POINTS)
+_CLASSIC = c.FULL_BRICKS.reshape(c.ROWS, c.COLS)
+_LIVES = Field(np.int64, (), 1, MAX_LIVES)
 
 
 class Breakout(Game):
-    spec, options_class, info_class = SPEC, Options, Info
+    """The back ends play any wall, paddle and ball speed. This game keeps to the classic ones."""
+
+    spec, info_class, slot_arrays = SPEC, Info, ("slots", "past")
+    options_class: ClassVar[type] = Options
+    difficulty: ClassVar[Mapping[str, int]] = {"level": 0, "lives": 0}
 
     options: Options
 
-    def _describe(self) -> None:
+    def _describe(self, size: int = layout.OBSERVATION_SIZE, fastest: int = 1) -> None:
+        frames, picture = self.options.frame_stack, (pixels.SIZE, pixels.SIZE)
         self.num_actions = len(c.ACTION_MEANINGS)
-        self.observation = _OBSERVATIONS[self.options.obs_type]
-        self.info_fields = dict.fromkeys(Info._fields, _COUNT)
-        self.state_fields = _STATE_FIELDS
+        self.observation = {
+            "state": Field(np.float32, (size,), -fastest, fastest),
+            "pixels": Field(np.uint8, (frames, *picture) if frames > 1 else (*picture, 1), 0, 255),
+            "rgb": Field(np.uint8, (c.HEIGHT, c.WIDTH, 3), 0, 255),
+        }[self.options.obs_type]
+        self.info_fields = dict.fromkeys(("score", "lives", "level"), _COUNT)
+        velocity = Field(np.float64, (), -fastest * VELOCITY_SCALE, fastest * VELOCITY_SCALE)
+        self.state_fields = {
+            "paddle_x": Field(np.float64, (), 0, c.WIDTH),
+            "ball_x": Field(np.float64, (), 0, c.WIDTH),
+            "ball_y": Field(np.float64, (), 0, c.LOST_Y + velocity.high),
+            "ball_vx": velocity,
+            "ball_vy": velocity,
+            "served": Field(np.bool_),
+            "lives": _LIVES._replace(low=0),
+            "level": Field(np.int64, (), 1, 2**30),
+            "score": _COUNT,
+            "bricks": _BRICKS,
+            "frames": _COUNT,
+            "waited": _COUNT,
+            "last_action": Field(np.int64, (), 0, self.num_actions - 1),
+        }
+        self.added_fields = {
+            "first_lives": _LIVES,
+            "next_lives": _LIVES,
+            "next_level": Field(np.int64, (), 1, MAX_LEVEL),
+            **(stacks.state_fields(self.state_fields, frames) if frames > 1 else {}),
+        }
 
     def _allocate(self) -> Arrays:
         options = self.options
         settings = np.zeros(1, SETTINGS)
-        for name in ("frameskip", "lives", "level"):
-            settings[name] = getattr(options, name)
+        settings["frameskip"] = options.frameskip
         settings["serve_timeout"] = tightest(options.serve_timeout)
         settings["frame_limit"] = tightest(options.max_frames)
         settings["step_limit"] = tightest(self.step_cap)
         settings["stickiness"] = options.repeat_action_probability
         settings["timer_scale"] = 1 / options.serve_timeout if options.serve_timeout else 0
-        return Arrays(settings, np.zeros(self.num_slots, SLOT))
+        slots = np.zeros(self.num_slots, SLOT)
+        slots["next_wall"], slots["next_paddle_width"], slots["next_ball_speed"] = (
+            c.FULL_BRICKS,
+            c.PADDLE_WIDTH,
+            1,
+        )
+        stacked = options.frame_stack > 1
+        return Arrays(settings, slots, np.zeros((len(slots), options.frame_stack), SLOT) if stacked else None)
+
+    def step(self, actions: np.ndarray, restart: bool, out: Output) -> None:
+        if self.arrays.past is not None:
+            stacks.remember(self.arrays.past, self.slots)
+        Game.step(self, actions, restart, out)
 
     def _draw(self, observations: np.ndarray) -> None:
         if self.options.obs_type == "pixels":
-            self._rules.draw(self.slots, observations)
+            shown = self.slots if self.arrays.past is None else stacks.recall(self.arrays.past, self.slots)
+            self._rules.draw(shown.ravel(), observations.reshape(-1, pixels.SIZE, pixels.SIZE))
         else:
             super()._draw(observations)
 
-    def _restore(self, state: State) -> None:
-        bricks = state["bricks"].reshape(self.num_slots, -1)
-        if (bricks > c.FULL_BRICKS).any():
-            raise ValueError(
-                f"the rows of state['bricks'] may hold at most {c.HIT_POINTS.tolist()} hit points"
+    def set_state(self, state: Mapping[str, Any], *, batched: bool = True) -> None:
+        if self.arrays.past is None and isinstance(state, Mapping):  # earlier frames decide nothing here
+            state = {key: value for key, value in state.items() if key not in stacks.KEYS}
+        super().set_state(state, batched=batched)
+
+    def state_value(self, key: str) -> np.ndarray:
+        if key in stacks.KEYS:
+            return stacks.recall(self.arrays.past, self.slots)[key.removeprefix("past_")][:, :-1]
+        return self.slots[key]
+
+    def usual_values(self) -> dict[str, Any]:
+        lives = self.options.lives
+        return {"first_lives": lives, "next_lives": lives, "next_level": self.options.level}
+
+    def needs_version_2(self) -> bool:
+        return self.arrays.past is not None or super().needs_version_2()
+
+    def _check_state(self, state: State) -> None:
+        if (state["bricks"] > state.get("wall", _CLASSIC)).any():
+            most = (
+                "the hit points of state['wall']"
+                if "wall" in state
+                else f"{c.HIT_POINTS.tolist()} hit points"
             )
-        for key in _STATE_FIELDS:
-            self.slots[key] = bricks if key == "bricks" else state[key]
-        self.slots["speed"] = level_speed(state["level"])
-        self.slots["hits_left"] = bricks.sum(axis=1)
+            raise ValueError(f"the rows of state['bricks'] may hold at most {most}")
+        half = np.broadcast_to(state.get("paddle_width", c.PADDLE_WIDTH) / 2, self.num_slots)
+        if (outside := abs(state["paddle_x"] - c.PADDLE_START) > c.PADDLE_START - half + 1e-9).any():
+            low, x = half[outside][0], state["paddle_x"][outside][0]
+            raise ValueError(f"state['paddle_x'] must be from {low} to {c.WIDTH - low}, not {x}")
+
+    def _restore(self, state: State) -> None:
+        slots = self.slots
+        slots["speed"] = rules.level_speed(slots["level"]) * slots["ball_speed"]
+        slots["hits_left"] = slots["bricks"].sum(axis=1)
+        if self.arrays.past is not None:
+            stacks.restore(self.arrays.past, slots, state)
+
+
+class Walls(Breakout):
+    spec, options_class = WALLS_SPEC, WallOptions
+    reset_options = ("task",)
+    difficulty = {**Breakout.difficulty, "wall": 2, "paddle_width": 0, "ball_speed": 0}  # noqa: RUF012
+
+    options: WallOptions
+
+    def _describe(self, size: int = layout.WALLS_OBSERVATION_SIZE, fastest: int = c.BALL_SPEEDS[1]) -> None:
+        super()._describe(size, fastest)
+        self.info_fields["task"] = tasks.TASK
+        for name, field in {
+            "wall": _BRICKS,
+            "paddle_width": Field(np.float64, (), *c.PADDLE_WIDTHS),
+            "ball_speed": Field(np.float64, (), *c.BALL_SPEEDS),
+        }.items():
+            self.added_fields[name] = self.added_fields[f"next_{name}"] = field
+        self.added_fields |= tasks.STATE_FIELDS
+
+    def _allocate(self) -> Arrays:
+        arrays = super()._allocate()
+        arrays.slots["num_tasks"], arrays.slots["start_task"] = (
+            self.options.num_tasks,
+            self.options.start_task,
+        )
+        return arrays
+
+    def _setting(self, options: Any, name: str) -> Any:
+        if name != "wall":
+            return getattr(options, name)
+        named = {"classic": c.FULL_BRICKS, "random": np.zeros_like(c.FULL_BRICKS)}
+        return named[options.wall] if isinstance(options.wall, str) else np.ravel(options.wall)
+
+    def check_reset_options(self, options: Mapping[str, Any], which: np.ndarray) -> dict[str, Any]:
+        return tasks.chosen(super().check_reset_options(options, which), self.num_slots)
+
+    def reset(self, which: np.ndarray, **options: Any) -> None:
+        super().reset(which)
+        if options:
+            rules.start_tasks(self.slots, which, options["task"][which])
+
+    def usual_values(self) -> dict[str, Any]:
+        """Version 1 knows only the classic game. The games after it follow this environment's arguments."""
+        options = self.options
+        return {
+            **super().usual_values(),
+            **tasks.usual_values(options),
+            "wall": _CLASSIC,
+            "paddle_width": c.PADDLE_WIDTH,
+            "ball_speed": 1,
+            "next_wall": self._setting(options, "wall").reshape(c.ROWS, c.COLS),
+            "next_paddle_width": options.paddle_width,
+            "next_ball_speed": options.ball_speed,
+        }
+
+    def needs_version_2(self) -> bool:
+        return True
+
+    def _check_state(self, state: State) -> None:
+        if not state["wall"].any(axis=(1, 2)).all():
+            raise ValueError("state['wall'] must have at least one brick")
+        super()._check_state(state)

@@ -1,12 +1,17 @@
 """Breakout's arguments."""
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from arcade_envs._util import checks
+from arcade_envs.breakout import constants as c
 from arcade_envs.breakout.spec import SPEC
-from arcade_envs.game import NO_LIMIT
+from arcade_envs.game import NO_LIMIT, tasks
 
 MAX_FRAMESKIP = 10_000
+MAX_FRAME_STACK = 64
 MAX_LIVES = 10**6
 MAX_LEVEL = 10**6
 
@@ -20,6 +25,7 @@ class Options:
     max_frames: int | None = 108_000
     lives: int = 3
     level: int = 1
+    frame_stack: int = 1
 
     def __post_init__(self) -> None:
         self.frameskip = checks.whole_number("frameskip", self.frameskip, 1, MAX_FRAMESKIP)
@@ -33,3 +39,29 @@ class Options:
         self.max_frames = checks.whole_number("max_frames", self.max_frames, 1, NO_LIMIT, also=(None,))
         self.lives = checks.whole_number("lives", self.lives, 1, MAX_LIVES)
         self.level = checks.whole_number("level", self.level, 1, MAX_LEVEL)
+        self.frame_stack = checks.whole_number("frame_stack", self.frame_stack, 1, MAX_FRAME_STACK)
+        if self.frame_stack > 1 and self.obs_type != "pixels":
+            raise ValueError(f"frame_stack={self.frame_stack} needs obs_type='pixels', not {self.obs_type!r}")
+
+
+@dataclass
+class WallOptions(Options):
+    wall: Any = "random"
+    paddle_width: float = c.PADDLE_WIDTH
+    ball_speed: float = 1.0
+    num_tasks: int = 0
+    start_task: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.wall, str):
+            checks.one_of("wall, unless it is (6, 8) hit points,", self.wall, ("random", "classic"))
+        else:
+            self.wall = checks.array(
+                "wall", self.wall, np.uint8, (c.ROWS, c.COLS), 0, c.MOST_HIT_POINTS
+            ).tolist()
+            if not np.any(self.wall):
+                raise ValueError("wall must have at least one brick")
+        self.paddle_width = checks.real_number("paddle_width", self.paddle_width, *c.PADDLE_WIDTHS)
+        self.ball_speed = checks.real_number("ball_speed", self.ball_speed, *c.BALL_SPEEDS)
+        tasks.check_range(self)

@@ -14,13 +14,16 @@ SIZE = 84
 X_SCALE, Y_SCALE = SIZE / c.WIDTH, SIZE / c.HEIGHT
 
 BALL_SHADE, PADDLE_SHADE, CEILING_SHADE = 255, 200, 40
-BRICK_SHADES = np.array([0, *(48 + 10 * points for points in range(1, c.HIT_POINTS.max() + 1))], np.uint8)
+BRICK_SHADES = np.array([0, *(48 + 10 * points for points in range(1, c.MOST_HIT_POINTS + 1))], np.uint8)
 """By hit points left."""
 
 BALL_SIZE = 3
-PADDLE_WIDTH, PADDLE_HEIGHT = round(c.PADDLE_WIDTH * X_SCALE), 2
+PADDLE_HEIGHT = 2
 PADDLE_TOP = round(c.PADDLE_TOP * Y_SCALE)
 CEILING_ROW = round(c.BAR_HEIGHT * Y_SCALE) - 1
+
+GAUGE_ROW, GAUGE_SCALE = 5, SIZE / c.BALL_SPEEDS[1]
+"""A line whose length shows the `ball_speed`, unless that is 1."""
 
 LIFE_TOP, LIFE_BOTTOM = 2, 4
 LIFE_AT = np.where(np.arange(SIZE) % 4 >= 2, np.arange(SIZE) // 4, np.iinfo(np.int32).max)
@@ -48,6 +51,6 @@ BRICK_AT = _brick_map()
 """The brick that covers each pixel, or -1."""
 
 
-def start(centre: Any, scale: float, length: int) -> Any:
+def start(centre: Any, scale: float, length: Any) -> Any:
     """The first pixel of a shape `length` pixels long, moved inside the picture if need be."""
     return np.minimum(np.maximum(np.floor(centre * scale - length / 2 + 0.5), 0.0), SIZE - length)

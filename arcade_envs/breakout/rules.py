@@ -3,23 +3,35 @@
 import numpy as np
 
 from arcade_envs.breakout import constants as c
-from arcade_envs.breakout import pixels, state
+from arcade_envs.breakout import pixels, state, walls
 from arcade_envs.breakout.state import Arrays
 from arcade_envs.game import Output
-from arcade_envs.random import number, uniform
+from arcade_envs.random import number, pick_task, uniform
 
 
 def reset(arrays: Arrays, which: np.ndarray) -> None:
-    settings, slots = arrays
+    slots, new = arrays.slots, arrays.slots[which]
     for field in ("steps", "frames", "score", "last_action"):
         slots[field][which] = 0
-    slots["lives"][which] = settings["lives"]
-    slots["level"][which] = settings["level"]
+    for field in ("level", "lives", "paddle_width", "ball_speed"):
+        slots[field][which] = new[f"next_{field}"]
+    slots["first_lives"][which] = new["next_lives"]
+    bits = number(new["rng_key"], new["rng_draws"])
+    slots["rng_draws"][which] += ~new["next_wall"].any(axis=1)  # a fixed wall leaves the stream to the serves
+    start_tasks(slots, which, pick_task(bits, new["num_tasks"], new["start_task"]))
+
+
+def start_tasks(slots: np.ndarray, which: np.ndarray, tasks: np.ndarray) -> None:
+    """Build the first level of new games."""
+    wall = slots["next_wall"][which]
+    if (by_task := ~wall.any(axis=1)).any():
+        wall[by_task] = walls.walls_of(tasks[by_task])
+    slots["task"][which], slots["wall"][which] = tasks, wall
     _new_level(slots, which)
 
 
 def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> None:
-    (settings,), slots = arrays
+    (settings,), slots, _ = arrays
     score_before = slots["score"].copy()
     playing = _has_frames_left(settings, slots) & (slots["steps"] < settings["step_limit"])
     for _ in range(settings["frameskip"]):
@@ -36,8 +48,10 @@ def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> Non
 
 
 def observe(arrays: Arrays, out: Output) -> None:
-    (settings, slots), vectors, info = arrays, out.observation, out.info
+    (settings, slots, _), vectors, info = arrays, out.observation, out.info
     info.score[:], info.lives[:], info.level[:] = slots["score"], slots["lives"], slots["level"]
+    if info.task is not None:
+        info.task[:] = slots["task"]
     if vectors is None:
         return
     vectors[:, state.PADDLE_X] = slots["paddle_x"] / state.POSITION_SCALE
@@ -49,13 +63,16 @@ def observe(arrays: Arrays, out: Output) -> None:
     vectors[:, state.TIMER] = np.minimum(slots["waited"] * settings["timer_scale"], 1.0)
     vectors[:, state.LEVEL] = 1.0 / slots["level"]
     vectors[:, state.SPEED] = slots["speed"] / state.VELOCITY_SCALE
-    vectors[:, state.LIVES] = np.minimum(slots["lives"] / settings["lives"], 1.0)
-    vectors[:, state.BRICKS :] = slots["bricks"] * state.BRICK_SHARE
+    vectors[:, state.LIVES] = np.minimum(slots["lives"] / slots["first_lives"], 1.0)
+    vectors[:, state.BRICKS : state.WALL] = slots["bricks"] * (1 / slots["wall"].clip(1).astype(np.float32))
+    if vectors.shape[1] > state.WALL:
+        vectors[:, state.WALL : state.PADDLE_WIDTH] = slots["wall"] * state.WALL_SHARE
+        vectors[:, state.PADDLE_WIDTH] = slots["paddle_width"] / state.POSITION_SCALE
+        vectors[:, state.BALL_SPEED] = slots["ball_speed"] / state.BALL_SPEED_SCALE
 
 
-def draw(slots: np.ndarray, images: np.ndarray) -> None:
-    """Fill the pixel observations (slots, 84, 84, 1). `pixels.py` describes the picture."""
-    picture, slot = images[..., 0], np.arange(len(slots))
+def draw(slots: np.ndarray, picture: np.ndarray) -> None:
+    """Fill the pixel observations (slots, 84, 84). `pixels.py` describes the picture."""
     picture[:] = 0
     shades = pixels.BRICK_SHADES[slots["bricks"]]
     brick_y, brick_x = np.nonzero(pixels.BRICK_AT >= 0)
@@ -63,17 +80,19 @@ def draw(slots: np.ndarray, images: np.ndarray) -> None:
     picture[:, pixels.CEILING_ROW] = pixels.CEILING_SHADE
     lit = slots["lives"][:, None] > pixels.LIFE_AT
     picture[:, pixels.LIFE_TOP : pixels.LIFE_BOTTOM] = np.where(lit, pixels.PADDLE_SHADE, 0)[:, None]
+    x = np.arange(pixels.SIZE)
+    gauge = np.where(slots["ball_speed"] == 1, 0, np.rint(slots["ball_speed"] * pixels.GAUGE_SCALE))
+    picture[:, pixels.GAUGE_ROW] = (x < gauge[:, None]) * pixels.PADDLE_SHADE
 
-    def fill(top: np.ndarray, left: np.ndarray, height: int, width: int, shade: int) -> None:
-        rows, cols = top[:, None, None] + np.arange(height)[:, None], left[:, None, None] + np.arange(width)
-        picture[slot[:, None, None], rows, cols] = shade
+    width = np.rint(slots["paddle_width"] * pixels.X_SCALE)[:, None]
+    left = pixels.start(slots["paddle_x"][:, None], pixels.X_SCALE, width)
+    paddle = ((left <= x) & (x < left + width)) * pixels.PADDLE_SHADE
+    picture[:, pixels.PADDLE_TOP : pixels.PADDLE_TOP + pixels.PADDLE_HEIGHT] = paddle[:, None]
 
-    paddle_left = pixels.start(slots["paddle_x"], pixels.X_SCALE, pixels.PADDLE_WIDTH).astype(int)
-    paddle_top = np.full(len(slots), pixels.PADDLE_TOP)
-    fill(paddle_top, paddle_left, pixels.PADDLE_HEIGHT, pixels.PADDLE_WIDTH, pixels.PADDLE_SHADE)
-    ball_top = pixels.start(slots["ball_y"], pixels.Y_SCALE, pixels.BALL_SIZE).astype(int)
-    ball_left = pixels.start(slots["ball_x"], pixels.X_SCALE, pixels.BALL_SIZE).astype(int)
-    fill(ball_top, ball_left, pixels.BALL_SIZE, pixels.BALL_SIZE, pixels.BALL_SHADE)
+    slot, side = np.arange(len(slots))[:, None, None], np.arange(pixels.BALL_SIZE)
+    top = pixels.start(slots["ball_y"][slot], pixels.Y_SCALE, pixels.BALL_SIZE).astype(int)
+    left = pixels.start(slots["ball_x"][slot], pixels.X_SCALE, pixels.BALL_SIZE).astype(int)
+    picture[slot, top + side[:, None], left + side] = pixels.BALL_SHADE
 
 
 def level_speed(level: np.ndarray) -> np.ndarray:
@@ -99,7 +118,8 @@ def _frame(settings: np.void, slots: np.ndarray, running: np.ndarray, actions: n
     _serve(slots, running & ~slots["served"] & due)
 
     shift = c.PADDLE_SPEED * running * ((action == c.RIGHT).astype(int) - (action == c.LEFT))
-    slots["paddle_x"] = np.clip(slots["paddle_x"] + shift, c.PADDLE_MIN, c.PADDLE_MAX)
+    half = slots["paddle_width"] / 2
+    slots["paddle_x"] = np.clip(slots["paddle_x"] + shift, half, c.WIDTH - half)
     waiting = running & ~slots["served"]
     slots["ball_x"][waiting] = slots["paddle_x"][waiting]
     slots["waited"] += waiting
@@ -127,9 +147,9 @@ def _draw_fractions(slots: np.ndarray, which: np.ndarray) -> np.ndarray:
 
 
 def _new_level(slots: np.ndarray, which: np.ndarray) -> None:
-    slots["bricks"][which] = c.FULL_BRICKS
-    slots["hits_left"][which] = c.FULL_BRICKS.sum()
-    slots["speed"][which] = level_speed(slots["level"][which])
+    slots["bricks"][which] = wall = slots["wall"][which]
+    slots["hits_left"][which] = wall.sum(axis=1)
+    slots["speed"][which] = level_speed(slots["level"][which]) * slots["ball_speed"][which]
     slots["paddle_x"][which] = c.PADDLE_START
     _new_ball(slots, which)
 
@@ -160,11 +180,11 @@ def _fly(slots: np.ndarray, flying: np.ndarray) -> None:
 
 
 def _bounce_off_paddle(slots: np.ndarray, flying: np.ndarray) -> None:
-    offset, y = slots["ball_x"] - slots["paddle_x"], slots["ball_y"]
-    in_reach = (abs(offset) <= c.CATCH_REACH) & (y >= c.CATCH_TOP) & (y <= c.CATCH_BOTTOM)
+    offset, y, half = slots["ball_x"] - slots["paddle_x"], slots["ball_y"], slots["paddle_width"] / 2
+    in_reach = (abs(offset) <= half + c.RADIUS) & (y >= c.CATCH_TOP) & (y <= c.CATCH_BOTTOM)
     caught = flying & (slots["ball_vy"] > 0) & in_reach
     vy = -slots["ball_vy"][caught]
-    vx = offset[caught] / (c.PADDLE_WIDTH / 2) * abs(vy) * c.DEFLECTION
+    vx = offset[caught] / half[caught] * abs(vy) * c.DEFLECTION
     speed, cap = np.sqrt(vx * vx + vy * vy), c.SPEED_CAP * slots["speed"][caught]
     scale = cap / np.maximum(speed, cap)
     slots["ball_vx"][caught], slots["ball_vy"][caught], y[caught] = vx * scale, vy * scale, c.REBOUND_Y
@@ -190,4 +210,4 @@ def _hit_brick(slots: np.ndarray, near: np.ndarray) -> None:
     slots["ball_vy"][slot[~sideways]] *= -1
     slots["bricks"][slot, brick] -= 1
     slots["hits_left"][slot] -= 1
-    slots["score"][slot] += c.POINTS * c.HIT_POINTS[row] * slots["level"][slot]
+    slots["score"][slot] += c.POINTS * slots["wall"][slot, brick].astype(np.int64) * slots["level"][slot]

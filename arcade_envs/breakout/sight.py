@@ -9,7 +9,7 @@ from arcade_envs.breakout import state
 
 
 class Sight(NamedTuple):
-    """One value a game in each field."""
+    """One value per game in each field."""
 
     paddle_x: np.ndarray
     ball_x: np.ndarray
@@ -29,6 +29,17 @@ class Sight(NamedTuple):
     def landing_x(self) -> np.ndarray:
         """Where that will be, to within the frame's travel that a wall can swallow."""
         return between_walls(self.ball_x + self.ball_vx * self.frames_to_landing())
+
+
+def setting_of(observations: np.ndarray) -> tuple[Any, Any, Any]:
+    """Each game's wall (48,), paddle width and ball speed. Only `walls` shows them."""
+    if observations.shape[-1] == state.OBSERVATION_SIZE:
+        return c.FULL_BRICKS, c.PADDLE_WIDTH, 1.0
+    return (
+        np.rint(observations[..., state.WALL : state.PADDLE_WIDTH] * c.MOST_HIT_POINTS),
+        observations[..., state.PADDLE_WIDTH] * state.POSITION_SCALE,
+        observations[..., state.BALL_SPEED] * state.BALL_SPEED_SCALE,
+    )
 
 
 def between_walls(x: np.ndarray) -> np.ndarray:

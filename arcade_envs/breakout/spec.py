@@ -1,5 +1,7 @@
 """What Breakout offers."""
 
+from dataclasses import replace
+
 from arcade_envs.game import GameSpec, Late
 
 SPEC = GameSpec(
@@ -20,4 +22,9 @@ SPEC = GameSpec(
         "ppo-features": Late("arcade_envs.baselines.breakout_features:FeaturePPO"),
     },
     jax=Late("arcade_envs.jax.breakout:Breakout"),
+)
+WALLS_SPEC = replace(
+    SPEC,
+    name="Breakout walls",
+    headline=(*SPEC.headline, "paddle_width", "ball_speed", "num_tasks", "start_task"),
 )

@@ -30,12 +30,14 @@ class Output(NamedTuple):
     terminated: Any
     truncated: Any
     info: Any
-    """The game's own named tuple of arrays."""
+    """The game's own named tuple of arrays. Its last fields may be `None`, and are then left out."""
 
     def select(self, slots: slice) -> "Output":
-        return Output._make(
-            [*(part[slots] for part in self[:-1]), self.info._make(v[slots] for v in self.info)]
-        )
+        info = self.info._replace(**{key: values[slots] for key, values in self.info_dict().items()})
+        return Output._make([*(part[slots] for part in self[:-1]), info])
+
+    def info_dict(self) -> dict[str, np.ndarray]:
+        return {key: values for key, values in self.info._asdict().items() if values is not None}
 
 
 class Backend(Protocol):

@@ -4,19 +4,19 @@ import dataclasses
 import math
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from arcade_envs._util import checks
-from arcade_envs.game.backend import COMMON_FIELDS, NO_LIMIT, Field, Output, State
+from arcade_envs.game import snapshots
+from arcade_envs.game.backend import Field, Output, State
 from arcade_envs.game.spec import GameSpec
-from arcade_envs.random import keys_from_seeds
+from arcade_envs.random import keys_from_seeds, number
 
-STATE_VERSION = 1
 MAX_SLOTS = 2**24
-MAX_OBSERVATION_BYTES = 2**34
+MAX_OBSERVATION_BYTES, MAX_BYTES = 2**34, 2**35
 
 AnyGame = TypeVar("AnyGame", bound="Game")
 
@@ -30,22 +30,27 @@ class Game(ABC):
     info_class: ClassVar[type]
     """A named tuple with the keys of `info_fields`."""
     slot_arrays: ClassVar[tuple[str, ...]] = ("slots",)
-    """Those of the `arrays` that have a leading slot axis."""
+    """Those of the `arrays` that have a leading slot axis, or are `None`."""
     reset_options: ClassVar[tuple[str, ...]] = ()
+    difficulty: ClassVar[Mapping[str, int]] = {}
+    """What `configure` takes, with the dimensions of one value. A slot keeps each as `next_<name>`."""
 
     options: Any
     num_actions: int
     observation: Field
     info_fields: dict[str, Field]
     state_fields: dict[str, Field]
+    added_fields: dict[str, Field] = {}  # noqa: RUF012
+    """The keys that a snapshot has only from version 2 on."""
 
     def __init__(
         self, num_slots: int, /, *, backend: str | None = None, step_cap: int | None = None, **arguments: Any
     ) -> None:
         names = [field.name for field in dataclasses.fields(self.options_class)]
-        checks.known_keys("argument", arguments, [*names, "backend", "render_mode"], TypeError)
-        self.options = self.options_class(**arguments)
+        checks.known_arguments(self.spec.name, arguments, [*names, "backend", "render_mode"])
         self.num_slots: int = checks.whole_number("num_envs", num_slots, 1, MAX_SLOTS)
+        by_slot = {name: values for name, values in arguments.items() if self._is_per_slot(name, values)}
+        self.options = self.options_class(**arguments | {name: values[0] for name, values in by_slot.items()})
         backends = self.spec.backends
         self.backend: str = checks.one_of(
             "backend", next(iter(backends)) if backend is None else backend, backends
@@ -57,6 +62,7 @@ class Game(ABC):
         self._rules: Any = backends[self.backend].load()
         self.arrays = self._allocate()
         self._step = self._typed_step()
+        self.configure(**{name: getattr(self.options, name) for name in self.difficulty} | by_slot)
         self.reset(np.ones(self.num_slots, bool))
         self.seed(secrets.randbits(64))
 
@@ -105,16 +111,55 @@ class Game(ABC):
     def prepare(self, actions: np.ndarray) -> None:  # noqa: B027
         """Do whatever part of the coming step can fail, so that a failure leaves no slot stepped."""
 
-    def check_reset_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
+    def check_reset_options(self, options: Mapping[str, Any], which: np.ndarray) -> dict[str, Any]:
         checks.known_keys("reset option", options, self.reset_options)
         return dict(options)
 
     def seed(self, seeds: int | np.ndarray, which: Any = slice(None)) -> None:
-        """Restart the random streams of some slots from one uint64 a slot, or from `seeds` + the slot."""
+        """Restart the random streams of some slots from one uint64 per slot, or from `seeds` + the slot."""
         if not isinstance(seeds, np.ndarray):
             seeds = np.uint64(seeds) + np.arange(self.num_slots, dtype=np.uint64)
         self.slots["rng_key"][which] = keys_from_seeds(seeds[which])
         self.slots["rng_draws"][which] = 0
+
+    def resample(self, seeds: np.ndarray) -> None:
+        """Redraw all that a player cannot see. The seed of a reset does not bring that game's future back."""
+        keys = keys_from_seeds(seeds)
+        self._resample(number(keys, keys))
+
+    def _resample(self, keys: np.ndarray) -> None:
+        self.slots["rng_key"], self.slots["rng_draws"] = keys, 0
+
+    def configure(self, **arguments: Any) -> None:
+        """Set the difficulty of each slot's next games: one value, or one per slot."""
+        checks.known_arguments("configure()", arguments, self.difficulty)
+        checked = {}
+        for name, given in arguments.items():
+            values = given if self._is_per_slot(name, given) else [given]
+            values = values.tolist() if isinstance(values, np.ndarray) else values
+            texts = list(map(repr, values))  # so that equal values, even lists, are checked once
+            settings = {
+                text: self._setting(dataclasses.replace(self.options, **{name: value}), name)
+                for text, value in dict(zip(texts, values, strict=True)).items()
+            }
+            checked[f"next_{name}"] = [settings[text] for text in texts]
+        for field, values in checked.items():
+            self.slots[field] = values
+
+    def _setting(self, options: Any, name: str) -> Any:
+        """An argument as a slot holds it."""
+        return getattr(options, name)
+
+    def _is_per_slot(self, name: str, given: Any) -> bool:
+        if name not in self.difficulty or isinstance(given, str):
+            return False
+        if not (given.ndim if isinstance(given, np.ndarray) else isinstance(given, Sequence)):
+            return False
+        if len(given) and not isinstance(given[0], str) and np.ndim(given[0]) < self.difficulty[name]:
+            return False
+        if len(given) != self.num_slots:
+            raise ValueError(f"{name} must be one value or {self.num_slots}, one per slot, not {len(given)}")
+        return True
 
     def new_output(self) -> Output:
         count, (dtype, shape, _, _) = self.num_slots, self.observation
@@ -136,7 +181,7 @@ class Game(ABC):
         """The present observation and info, in new arrays."""
         out = self.new_output()
         self.observe(out)
-        return out.observation, out.info._asdict()
+        return out.observation, out.info_dict()
 
     def restart(self, which: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """Reset the slots of the mask `which`, and look at those alone."""
@@ -148,55 +193,68 @@ class Game(ABC):
         part = object.__new__(type(self))
         vars(part).update(vars(self))
         part.arrays = self.arrays._make(
-            _take(array, slots) if name in self.slot_arrays else array
+            _take(array, slots) if name in self.slot_arrays and array is not None else array
             for name, array in zip(self.arrays._fields, self.arrays, strict=True)
         )
         part.num_slots = len(part.slots)
         return part
 
+    def put(self, slots: slice | np.ndarray, part: "Game") -> None:
+        """The reverse of `select`. A `part` of one game goes into all those slots."""
+        for name in self.slot_arrays:
+            if (array := getattr(self.arrays, name)) is not None:
+                whole_rows(array)[slots] = whole_rows(getattr(part.arrays, name))
+
+    def copy_slots(self, source: Any, target: Any) -> None:
+        source = checks.slot_numbers("source", source, self.num_slots)
+        target = checks.slot_numbers("target", target, self.num_slots)
+        if len(source) not in (1, len(target)):
+            raise ValueError(
+                f"source must hold one slot, or as many as target: {len(target)}, not {len(source)}"
+            )
+        if (times := np.bincount(target, minlength=1)).max() > 1:
+            raise ValueError(f"target may name a slot only once, but repeats {times.argmax()}")
+        self.put(target, self.select(source))
+
     def get_state(self) -> State:
         """Copies of everything that decides the future of the games, each with a leading slot axis."""
-        state = {"version": np.full(self.num_slots, STATE_VERSION)}
-        for key, field in self._all_state_fields().items():
-            state[key] = self._state_value(key).astype(field.dtype).reshape(self.num_slots, *field.shape)
-        return state
+        return snapshots.write(self)
 
     def set_state(self, state: Mapping[str, Any], *, batched: bool = True) -> None:
-        """Check a snapshot and put it back. Without `batched` its values have no slot axis."""
-        fields = {"version": Field(np.int64, (), 1, STATE_VERSION), **self._all_state_fields()}
-        checks.known_keys("state key", state, fields)
-        if missing := [key for key in fields if key not in state]:
-            raise ValueError(f"the state lacks {', '.join(missing)}; start from what get_state() returns")
-        checked = {}
-        for key, (dtype, shape, low, high) in fields.items():
-            expected = (self.num_slots, *shape) if batched else shape
-            values = checks.array(f"state[{key!r}]", state[key], dtype, expected, low, high)
-            checked[key] = values.reshape(self.num_slots, *shape)
+        """Check a snapshot and put it back. Without `batched` it is one game's, for every slot."""
+        if not batched and self.num_slots > 1:
+            (one := self.select(np.zeros(1, int))).set_state(state, batched=False)
+            return self.put(slice(None), one)
+        checked = snapshots.read(self, state, batched)
+        self._check_state(checked)
+        for key in checked.keys() & self.slots.dtype.fields:  # type: ignore[operator]
+            self.slots[key] = checked[key].reshape(self.slots[key].shape)
         self._restore(checked)
-        for key, _ in COMMON_FIELDS:
-            self.slots[key] = checked[key]
 
-    def _state_value(self, key: str) -> np.ndarray:
+    def state_value(self, key: str) -> np.ndarray:
         return self.slots[key]
 
-    @abstractmethod
-    def _restore(self, state: State) -> None:
-        """Check that the `state_fields` agree with each other, then store them and what they imply."""
+    def usual_values(self) -> dict[str, Any]:
+        """What a snapshot of version 1 implies for those `added_fields` that lie in a slot's record."""
+        return {}
 
-    def _all_state_fields(self) -> dict[str, Field]:
-        return {
-            "rng_key": Field(np.uint64, (), 0, 2**64 - 1),
-            "rng_draws": Field(np.uint64, (), 0, NO_LIMIT),
-            "steps": Field(np.int64, (), 0, NO_LIMIT),
-            **self.state_fields,
-        }
+    def needs_version_2(self) -> bool:
+        return any((self.slots[key] != value).any() for key, value in self.usual_values().items())
+
+    def _check_state(self, state: State) -> None:  # noqa: B027
+        """Raise if a snapshot's values contradict each other."""
+
+    def _restore(self, state: State) -> None:  # noqa: B027
+        """Store what a snapshot implies, and those of its keys that are no fields of a slot's record."""
 
     def _check_size(self) -> None:
-        each = math.prod(self.observation.shape) * np.dtype(self.observation.dtype).itemsize
-        if self.num_slots * each > MAX_OBSERVATION_BYTES:
+        fields = [self.observation, *self.info_fields.values(), *self.state_fields.values()]
+        sizes = [math.prod(field.shape) * np.dtype(field.dtype).itemsize for field in fields]
+        if self.num_slots > (most := min(MAX_OBSERVATION_BYTES // sizes[0], MAX_BYTES // sum(sizes))):
             raise ValueError(
-                f"num_envs must be at most {MAX_OBSERVATION_BYTES // each:,} with these arguments, not "
-                f"{self.num_slots:,}: one step's observations may take {MAX_OBSERVATION_BYTES >> 30} GiB"
+                f"num_envs must be at most {most:,} with these arguments, not {self.num_slots:,}: one step's "
+                f"observations may take {MAX_OBSERVATION_BYTES >> 30} GiB, and {MAX_BYTES >> 30} GiB "
+                "with the info and the games' state"
             )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -214,3 +272,9 @@ def _unpickle(game_class: type[Game], num_slots: int, arguments: dict[str, Any],
 def _take(array: np.ndarray, slots: slice | np.ndarray) -> np.ndarray:
     # Indexing would copy records a field at a time.
     return array[slots] if isinstance(slots, slice) else array.take(slots, axis=0)
+
+
+def whole_rows(array: np.ndarray) -> np.ndarray:
+    """A view with one opaque item per slot, which NumPy copies in one piece."""
+    width = math.prod(array.shape[1:])
+    return array.reshape(len(array), width).view(f"V{width * array.itemsize}")[:, 0]

@@ -1,15 +1,16 @@
 """A batch of Minesweeper games: its arrays, snapshots and given boards. The back ends hold the rules."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from arcade_envs._util import checks
-from arcade_envs.game import Field, Game, Output, State, tightest
+from arcade_envs.game import Field, Game, Output, State, tasks, tightest
 from arcade_envs.minesweeper.codes import EXPLODED, FLAG, HIDDEN, QUESTION
 from arcade_envs.minesweeper.options import REWARDS, Options
-from arcade_envs.minesweeper.rules import count_clues
+from arcade_envs.minesweeper.rules import count_clues, layout_keys
 from arcade_envs.minesweeper.spec import SPEC
 from arcade_envs.minesweeper.state import MINE, SETTINGS, SLOT, Arrays, Info, neighbour_table
 from arcade_envs.random import number
@@ -18,7 +19,8 @@ from arcade_envs.random import number
 class Minesweeper(Game):
     spec, options_class, info_class = SPEC, Options, Info
     slot_arrays = ("slots", "grids", "clues")
-    reset_options = ("board",)
+    reset_options = ("board", "task")
+    difficulty = {"mines": 0}  # noqa: RUF012
 
     options: Options
     arrays: Arrays
@@ -40,12 +42,21 @@ class Minesweeper(Game):
             "is_success": Field(np.bool_),
             "mines": Field(np.int64),
         }
+        if options.num_tasks:
+            self.info_fields["task"] = tasks.TASK
         self.state_fields = {"board": Field(np.bool_, self.shape), "grid": grid}
+        mines = Field(np.int64, (), 0, options.most_mines)
+        self.added_fields = {
+            "mines": mines,
+            "next_mines": mines,
+            "by_task": Field(np.bool_),
+            **tasks.STATE_FIELDS,
+        }
 
     def _allocate(self) -> Arrays:
         options = self.options
         settings = np.zeros(1, SETTINGS)
-        for name in ("mines", "cols", *REWARDS):
+        for name in ("cols", *REWARDS):
             settings[name] = getattr(options, name)
         settings["step_limit"] = tightest(options.step_limit, self.step_cap)
         settings["spare_first"] = options.first_click != "any"
@@ -54,7 +65,9 @@ class Minesweeper(Game):
         for name, cells in (("has_left", col > 0), ("has_right", col < options.cols - 1)):
             settings[name] = np.packbits(cells, bitorder="little").view("<u8")
         grids, clues = np.empty((2, self.num_slots, options.cells), np.int8)
-        return Arrays(settings, neighbour_table(*self.shape), np.zeros(self.num_slots, SLOT), grids, clues)
+        slots = np.zeros(self.num_slots, SLOT)
+        slots["num_tasks"], slots["start_task"] = options.num_tasks, options.start_task
+        return Arrays(settings, neighbour_table(*self.shape), slots, grids, clues)
 
     @property
     def grids(self) -> np.ndarray:
@@ -64,18 +77,25 @@ class Minesweeper(Game):
     def clues(self) -> np.ndarray:
         return self.arrays.clues
 
-    def check_reset_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
-        board = super().check_reset_options(options).get("board")
+    def check_reset_options(self, options: Mapping[str, Any], which: np.ndarray) -> dict[str, Any]:
+        board = super().check_reset_options(options, which).get("board")
+        task = tasks.chosen(options, self.num_slots)
         if board is None:
-            return {}
+            return task
+        if task:
+            raise ValueError("the reset options board and task both fix the mines: give one of them")
         shape = (self.num_slots, *self.shape) if np.ndim(board) == 3 else self.shape
         boards = checks.array("board", board, np.bool_, shape, 0, 1).reshape(-1, self.options.cells)
-        self._check_mine_counts(boards)
-        return {"board": np.broadcast_to(boards, self.grids.shape)}
+        boards = np.broadcast_to(boards, self.grids.shape)
+        _check_mine_counts(boards[which], self.slots["next_mines"][which])
+        return {"board": boards}
 
     def reset(self, which: np.ndarray, **options: Any) -> None:
         super().reset(which)
-        if options:
+        if "task" in options:
+            self.slots["task"][which], self.slots["by_task"][which] = options["task"][which], True
+        elif "board" in options:
+            self.slots["task"][which], self.slots["by_task"][which] = -1, False
             self._lay(which, options["board"][which])
 
     def prepare(self, actions: np.ndarray) -> None:
@@ -116,24 +136,46 @@ class Minesweeper(Game):
             from arcade_envs.minesweeper.solver.no_guess import find_board  # which brings in Numba
 
             rule = "zero" if options.first_click == "zero" else "safe"
-            keys = number(slots["rng_key"][first], slots["rng_draws"][first])
             boards = [
-                find_board(*self.shape, options.mines, *divmod(int(click), options.cols), rule, key)
-                for click, key in zip(actions[first], keys, strict=True)
+                find_board(*self.shape, mines, *divmod(int(click), options.cols), rule, key)
+                for click, mines, key in zip(
+                    actions[first], slots["mines"][first], layout_keys(slots[first]), strict=True
+                )
             ]
             self._lay(first, np.reshape(boards, (len(first), options.cells)))
 
-    def _state_value(self, key: str) -> np.ndarray:
+    def _resample(self, keys: np.ndarray) -> None:
+        begun = np.flatnonzero(((self.grids < HIDDEN) | (self.grids == EXPLODED)).any(axis=1))
+        boards = np.empty((len(begun), self.options.cells), bool)
+        alike = defaultdict(list)  # a planner's slots hold one position, which is then counted once
+        for index, slot in enumerate(begun):
+            alike[self.grids[slot].tobytes(), self.slots["mines"][slot]].append(index)
+        for (_, mines), indices in alike.items():
+            from arcade_envs.minesweeper.solver.sampling import boards_from_keys  # which brings in Numba
+
+            grid, own_keys = self.grids[begun[indices[0]]].reshape(self.shape), keys[begun[indices]]
+            # Later games take the stream's numbers from the second on.
+            drawn = boards_from_keys(grid, int(mines), number(own_keys, np.zeros_like(own_keys)))
+            boards[indices] = drawn.reshape(len(indices), -1)
+        super()._resample(keys)
+        self.clues[:], self.slots["laid"], self.slots["by_task"] = 0, False, False
+        self._lay(begun, boards)
+
+    def usual_values(self) -> dict[str, Any]:
+        mines = self.options.mines
+        return {"mines": mines, "next_mines": mines, "by_task": False, **tasks.usual_values(self.options)}
+
+    def state_value(self, key: str) -> np.ndarray:
         if key == "board":
             return self.clues >= MINE
         return self.grids if key == "grid" else self.slots[key]
 
-    def _restore(self, state: State) -> None:
+    def _check_state(self, state: State) -> None:
         options = self.options
         boards, grids = (state[key].reshape(self.grids.shape) for key in ("board", "grid"))
         opened, exploded, flags = grids < HIDDEN, grids == EXPLODED, (grids == FLAG).sum(axis=1)
         laid = (boards | opened | exploded).any(axis=1)
-        self._check_mine_counts(boards[laid])
+        _check_mine_counts(boards[laid], state["mines"][laid])
         clues = count_clues(self.arrays.neighbours, boards)
         if ((opened & (grids != clues)) | (exploded & ~boards)).any():
             raise ValueError(
@@ -141,15 +183,22 @@ class Minesweeper(Game):
             )
         if options.moves == "reveal" and ((grids == FLAG) | (grids == QUESTION)).any():
             raise ValueError("state['grid'] may hold flags and question marks only with moves='all'")
-        if (flags > options.mines).any():
-            raise ValueError(f"state['grid'] may hold at most {options.mines} flags, not {flags.max()}")
-        self.grids[:], self.clues[:] = grids, clues
-        self.slots["safe_left"] = options.cells - options.mines - opened.sum(axis=1)
-        self.slots["flags"], self.slots["laid"], self.slots["lost"] = flags, laid, exploded.any(axis=1)
+        if (over := flags > state["mines"]).any():
+            most = state["mines"][over][0]
+            raise ValueError(f"state['grid'] may hold at most {most} flags, not {flags[over][0]}")
 
-    def _check_mine_counts(self, boards: np.ndarray) -> None:
-        counts = boards.sum(axis=1)
-        if (wrong := counts[counts != self.options.mines]).size:
-            raise ValueError(
-                f"a board must hold the environment's {self.options.mines} mines, not {wrong[0]}"
-            )
+    def _restore(self, state: State) -> None:
+        boards, grids = (state[key].reshape(self.grids.shape) for key in ("board", "grid"))
+        self.grids[:], self.clues[:], slots = grids, count_clues(self.arrays.neighbours, boards), self.slots
+        opened = (grids < HIDDEN).sum(axis=1)
+        slots["safe_left"] = self.options.cells - state["mines"] - opened
+        slots["flags"], slots["lost"] = (grids == FLAG).sum(axis=1), (grids == EXPLODED).any(axis=1)
+        slots["laid"] = boards.any(axis=1) | (opened > 0)
+
+
+def _check_mine_counts(boards: np.ndarray, mines: np.ndarray) -> None:
+    counts = boards.sum(axis=1)
+    if (wrong := counts != mines).any():
+        raise ValueError(
+            f"a board must hold the environment's {mines[wrong][0]} mines, not {counts[wrong][0]}"
+        )

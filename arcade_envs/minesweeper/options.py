@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from arcade_envs._util import checks
-from arcade_envs.game import NO_LIMIT
+from arcade_envs.game import NO_LIMIT, tasks
 from arcade_envs.minesweeper.codes import FIRST_CLICKS, MAX_CELLS, MAX_SIDE
 from arcade_envs.minesweeper.spec import SPEC
 
@@ -26,6 +26,8 @@ class Options:
     reward_win: float = 1.0
     reward_loss: float = -1.0
     reward_idle: float = -0.1
+    num_tasks: int = 0
+    start_task: int = 0
 
     def __post_init__(self) -> None:
         self.rows = checks.whole_number("rows", self.rows, 1, MAX_SIDE)
@@ -33,19 +35,23 @@ class Options:
         if self.cells > MAX_CELLS:
             raise ValueError(f"a board may have {MAX_CELLS:,} cells, not {self.rows} x {self.cols}")
         self.first_click = checks.one_of("first_click", self.first_click, FIRST_CLICKS)
-        kept_free = min(self.rows, 3) * min(self.cols, 3) if self.first_click == "zero" else 1
         mines_here = f"mines on a {self.rows} x {self.cols} board with first_click={self.first_click!r}"
-        self.mines = checks.whole_number(mines_here, self.mines, 0, self.cells - kept_free)
+        self.mines = checks.whole_number(mines_here, self.mines, 0, self.most_mines)
         self.moves = checks.one_of("moves", self.moves, ("reveal", "all"))
         self.obs_type = checks.one_of("obs_type", self.obs_type, SPEC.obs_types)
         self.no_guess = checks.one_of("no_guess", self.no_guess, (False, True))
         self.max_steps = checks.whole_number("max_steps", self.max_steps, 1, NO_LIMIT, also=("auto", None))
         for name in REWARDS:
             setattr(self, name, checks.real_number(name, getattr(self, name), -_MAX_REWARD, _MAX_REWARD))
+        tasks.check_range(self)
 
     @property
     def cells(self) -> int:
         return self.rows * self.cols
+
+    @property
+    def most_mines(self) -> int:
+        return self.cells - (min(self.rows, 3) * min(self.cols, 3) if self.first_click == "zero" else 1)
 
     @property
     def step_limit(self) -> int | None:

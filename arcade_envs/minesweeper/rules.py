@@ -5,15 +5,20 @@ import numpy as np
 from arcade_envs.game import Output
 from arcade_envs.minesweeper.codes import CHORD, EXPLODED, FLAG, HIDDEN, MARK, QUESTION, REVEAL
 from arcade_envs.minesweeper.state import MINE, Arrays
-from arcade_envs.random import below, number
+from arcade_envs.random import below, number, pick_task, task_key
 
 
 def reset(arrays: Arrays, which: np.ndarray) -> None:
-    settings, _, slots, grids, clues = arrays
+    _, _, slots, grids, clues = arrays
     grids[which] = HIDDEN
     clues[which] = 0
     slots["rng_draws"][which] += np.uint64(1)  # each game takes one number, which fixes its order of cells
-    slots["safe_left"][which] = grids.shape[1] - settings["mines"]
+    new = slots[which]
+    task = pick_task(number(new["rng_key"], new["rng_draws"]), new["num_tasks"], new["start_task"])
+    slots["by_task"][which] = by_task = (new["num_tasks"] > 0) | (new["start_task"] > 0)
+    slots["task"][which] = np.where(by_task, task, -1)
+    slots["mines"][which] = new["next_mines"]
+    slots["safe_left"][which] = grids.shape[1] - new["next_mines"]
     for field in ("steps", "flags", "laid", "lost"):
         slots[field][which] = 0
 
@@ -32,7 +37,7 @@ def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> Non
         )
         slots["laid"][first] = True
 
-    marking = playing & (move == MARK) & _can_mark(settings, shown, slots["flags"])
+    marking = playing & (move == MARK) & _can_mark(slots, shown)
     grids[marking, cell[marking]] = np.where(shown[marking] == QUESTION, HIDDEN, shown[marking] + 1)
     slots["flags"] += marking * ((shown == HIDDEN).astype(np.int32) - (shown == FLAG))
 
@@ -51,7 +56,7 @@ def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> Non
 
     lost = slots["lost"]
     earned = (
-        settings["reward_progress"] * (opened / (cells - settings["mines"]))
+        settings["reward_progress"] * (opened / (cells - slots["mines"]))
         + settings["reward_safe"] * ((opened > 0) & ~lost)
         + settings["reward_win"] * _won(slots)
         + settings["reward_loss"] * lost
@@ -66,17 +71,24 @@ def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> Non
 
 
 def observe(arrays: Arrays, out: Output) -> None:
-    (settings,), neighbours, slots, grids, _ = arrays
+    _, neighbours, slots, grids, _ = arrays
     planes, masks, cells = out.observation, out.info.action_mask, grids.shape[1]
     if planes is not None:
         codes = np.arange(planes.shape[1], dtype=np.int8)
         planes[:] = (grids[:, None, :] == codes[:, None]).reshape(planes.shape)
     masks[:, :cells] = grids == HIDDEN
     if masks.shape[1] > cells:
-        masks[:, cells : 2 * cells] = _can_mark(settings, grids, slots["flags"][:, None])
+        masks[:, cells : 2 * cells] = _can_mark(slots[:, None], grids)
         masks[:, 2 * cells :] = _can_chord(grids, grids[:, neighbours])
     out.info.is_success[:] = _won(slots)
-    out.info.mines[:] = settings["mines"]
+    out.info.mines[:] = slots["mines"]
+    if out.info.task is not None:
+        out.info.task[:] = slots["task"]
+
+
+def layout_keys(slots: np.ndarray) -> np.ndarray:
+    """The key of the stream that orders each game's cells."""
+    return np.where(slots["by_task"], task_key(slots["task"]), number(slots["rng_key"], slots["rng_draws"]))
 
 
 def count_clues(neighbours: np.ndarray, boards: np.ndarray) -> np.ndarray:
@@ -92,8 +104,8 @@ def _decided(slots: np.ndarray) -> np.ndarray:
     return (slots["safe_left"] == 0) | slots["lost"]
 
 
-def _can_mark(settings: np.void, shown: np.ndarray, flags: np.ndarray) -> np.ndarray:
-    return (shown == FLAG) | (shown == QUESTION) | ((shown == HIDDEN) & (flags < settings["mines"]))
+def _can_mark(slots: np.ndarray, shown: np.ndarray) -> np.ndarray:
+    return (shown == FLAG) | (shown == QUESTION) | ((shown == HIDDEN) & (slots["flags"] < slots["mines"]))
 
 
 def _can_chord(shown: np.ndarray, around: np.ndarray) -> np.ndarray:
@@ -104,13 +116,11 @@ def _random_boards(
     settings: np.void, neighbours: np.ndarray, slots: np.ndarray, click: np.ndarray
 ) -> np.ndarray:
     """Draw cells at random. The first `mines` different ones that the first-click rule allows are mines."""
-    mines, cells, row = int(settings["mines"]), len(neighbours), np.arange(len(slots))[:, None]
-    if mines == 0:
-        return np.zeros((len(slots), cells), bool)
-    layout_key = number(slots["rng_key"], slots["rng_draws"])[:, None]
+    mines, cells, row = slots["mines"][:, None], len(neighbours), np.arange(len(slots))[:, None]
+    layout_key = layout_keys(slots)[:, None]
     never = np.iinfo(np.int64).max
     first_drawn = np.full((len(slots), cells), never)
-    turns = np.arange(2 * mines + 8)
+    turns = np.arange(2 * mines.max() + 8)
     while True:
         drawn = below(number(layout_key, turns.astype(np.uint64)), np.uint64(cells)).astype(np.int64)
         np.minimum.at(first_drawn.ravel(), (row * cells + drawn).ravel(), np.tile(turns, len(slots)))
@@ -118,7 +128,7 @@ def _random_boards(
             first_drawn[row, click[:, None]] = never
         if settings["spare_neighbours"]:
             first_drawn[row, neighbours[click]] = never
-        last_mine = np.partition(first_drawn, mines - 1, axis=1)[:, [mines - 1]]
+        last_mine = np.where(mines > 0, np.sort(first_drawn, axis=1)[row, mines - 1], -1)
         if (last_mine < never).all():
             return first_drawn <= last_mine
         turns += len(turns)

@@ -1,11 +1,11 @@
 """The arrays that both back ends work on. Cells are numbered row by row."""
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from arcade_envs.game import COMMON_FIELDS
+from arcade_envs.game import COMMON_FIELDS, tasks
 from arcade_envs.minesweeper.options import REWARDS
 
 MINE = 16
@@ -15,15 +15,18 @@ SLOT = np.dtype(
         *COMMON_FIELDS,
         ("safe_left", np.int32),  # safe cells still to open
         ("flags", np.int32),
+        ("mines", np.int32),
+        ("next_mines", np.int32),
         ("laid", np.bool_),  # whether the mines are in place, which they are from the first reveal
         ("lost", np.bool_),
+        ("by_task", np.bool_),  # whether the task orders the cells for the mines, or else the slot's stream
+        *tasks.SLOT_FIELDS,
     ],
     align=True,
 )
 
 SETTINGS = np.dtype(
     [
-        ("mines", np.int64),
         ("step_limit", np.int64),
         *[(name, np.float64) for name in REWARDS],
         ("cols", np.int64),
@@ -48,6 +51,7 @@ class Info(NamedTuple):
     action_mask: np.ndarray
     is_success: np.ndarray
     mines: np.ndarray
+    task: Any = None
 
 
 @functools.lru_cache(maxsize=8)

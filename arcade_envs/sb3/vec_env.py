@@ -46,9 +46,9 @@ class GameVecEnv(VecEnv):
         return by_slot({key: values.copy() for key, values in self._first_info.items()})
 
     def reset(self) -> np.ndarray:
-        game = self.batch.game
+        game, only = self.batch.game, np.ones(1, bool)
         with_options = [
-            (part := game.select(slice(slot, slot + 1)), part.check_reset_options(options))
+            (part := game.select(slice(slot, slot + 1)), part.check_reset_options(options, only))
             for slot, options in enumerate(self._options)
             if options
         ]
@@ -56,7 +56,7 @@ class GameVecEnv(VecEnv):
         game.seed(*checks.seeds(self._seeds, self.num_envs))
         game.reset(plain)
         for part, options in with_options:
-            part.reset(np.ones(1, bool), **options)
+            part.reset(only, **options)
         self._reset_seeds()
         self._reset_options()
         observations, self._first_info = game.look()
@@ -67,8 +67,8 @@ class GameVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, terminated, truncated, info = self.batch.advance(self._actions)
-        infos = self._info_dicts.build({**info._asdict(), "TimeLimit.truncated": truncated & ~terminated})
+        observations, rewards, terminated, truncated, _ = out = self.batch.advance(self._actions)
+        infos = self._info_dicts.build({**out.info_dict(), "TimeLimit.truncated": truncated & ~terminated})
         dones = terminated | truncated
         if (ended := dones.nonzero()[0]).size:
             for slot, last in zip(ended.tolist(), observations.take(ended, axis=0), strict=True):
@@ -100,10 +100,8 @@ class GameVecEnv(VecEnv):
         slots = self._slots(indices)
         if method_name in ("reset", "step", "close"):
             raise ValueError(f"{method_name} acts on all the games at once: call it on the VecEnv itself")
-        if method_name == "set_state":
-            for slot in slots:
-                self.batch.game.select(slice(slot, slot + 1)).set_state(*args, **kwargs, batched=False)
-            return [None] * len(slots)
+        if method_name in ("configure", "resample", "set_state", "observe"):
+            return self._on_slots(np.array(slots, int), method_name, *args, **kwargs) if slots else []
         result = getattr(self.batch, method_name)(*args, **kwargs)
         if isinstance(result, dict):
             return [{key: values[slot].copy() for key, values in result.items()} for slot in slots]
@@ -113,6 +111,20 @@ class GameVecEnv(VecEnv):
 
     def env_is_wrapped(self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None) -> list[bool]:
         return [False] * len(self._slots(indices))
+
+    def _on_slots(self, slots: np.ndarray, method_name: str, *args: Any, **kwargs: Any) -> list[Any]:
+        part = self.batch.game.select(slots)
+        if method_name == "observe":
+            observations, info = part.look(*args, **kwargs)
+            return list(zip(observations, by_slot(info), strict=True))
+        if method_name == "resample":
+            part.resample(checks.slot_seeds(slots, *args, **kwargs))
+        elif method_name == "set_state":
+            part.set_state(*args, **kwargs, batched=False)
+        else:
+            part.configure(*args, **kwargs)
+        self.batch.game.put(slots, part)
+        return [None] * len(slots)
 
     def _shared(self, name: str) -> Any:
         of_one_slot = name in ("observation_space", "action_space", "metadata")

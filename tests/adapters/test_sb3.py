@@ -41,7 +41,7 @@ def test_the_checker_warns_of_nothing_but_the_planes(env_id, backend):
         warnings.simplefilter("always")
         check_env(gym.make(env_id, backend=backend))
     messages = [str(warning.message) for warning in caught]
-    assert [text for text in messages if env_id == BREAKOUT or not re.search(ODD_PLANES, text)] == []
+    assert [text for text in messages if "Breakout" in env_id or not re.search(ODD_PLANES, text)] == []
 
 
 @pytest.mark.parametrize("cap", [None, 3])
@@ -83,7 +83,7 @@ def test_options_attributes_and_methods_equal_the_oracle():
 
 
 def test_only_minesweeper_offers_masks(env_id):
-    assert is_masking_supported(make_vec_env(env_id)) == (env_id != BREAKOUT)
+    assert is_masking_supported(make_vec_env(env_id)) == ("Minesweeper" in env_id)
 
 
 def test_the_monitor_reports_scores():

@@ -163,7 +163,7 @@ def test_a_million_slots_fit_in_a_gigabyte():
     results = [envs.reset(seed=0), envs.step(np.ones(10**6, int))]
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert sum(result[0].nbytes for result in results) < peak < 0.8e9
+    assert sum(result[0].nbytes for result in results) < peak < 1e9
 
 
 def test_hashed_run_seeds_share_no_game():

@@ -32,7 +32,7 @@ def trajectory(case, backend):
     envs = gym.make_vec(env_id, 2, backend=backend, **arguments)
     envs.reset(seed=[0, 2**64 - 1])
     lines = []
-    for step in range(100 if env_id == ENV_IDS["breakout"] else 25):
+    for step in range(100 if "Breakout" in env_id else 25):
         actions = (np.array([1, 2]) + step * step // 3 * 37) % envs.single_action_space.n
         observations, rewards, terminated, truncated, info = envs.step(actions)
         seen = hashlib.sha256(

@@ -85,7 +85,7 @@ def test_resets(make, arguments, message):
         (BREAKOUT, {"bricks": np.full((6, 8), 3)}, r"at most \[13, 11, 7, 5, 3, 2\]"),
         (BREAKOUT, {"bricks": np.ones(48)}, r"shape \(6, 8\)"),
         (BREAKOUT, {"ballx": 1}, "unknown state key 'ballx'"),
-        (BREAKOUT, {"version": 2}, "'version'"),
+        (BREAKOUT, {"version": 3}, "'version'"),
         (MINESWEEPER, {"board": np.ones((9, 9), bool)}, "10 mines, not 81"),
         (MINESWEEPER, {"grid": np.zeros((9, 9), int)}, "must show the numbers"),
         (MINESWEEPER, {"grid": np.full((9, 9), 10)}, "moves='all'"),

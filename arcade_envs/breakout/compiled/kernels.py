@@ -7,23 +7,27 @@ import numpy as np
 from arcade_envs import random
 from arcade_envs._util.jit import inline, kernel
 from arcade_envs.breakout import constants as c
-from arcade_envs.breakout import pixels, state
+from arcade_envs.breakout import pixels, state, walls
 from arcade_envs.breakout.state import Arrays, Info
 from arcade_envs.game import Output
 
 _number = inline(random.number)
 _uniform = inline(random.uniform)
+_pick_task = inline(random.pick_task)
 _serve_direction = inline(state.serve_direction)
+_hit_points = inline(walls.hit_points)
 _first_pixel = inline(pixels.start)
+inline(random.below), inline(random.task_key)  # for `walls.hit_points`
 
-_HITS_A_LEVEL = int(c.FULL_BRICKS.sum())
+_BRICKS = c.ROWS * c.COLS
+_ONE = np.float32(1)
 
 
 @kernel
 def reset(arrays: Arrays, which: np.ndarray) -> None:
     for slot in range(len(which)):
         if which[slot]:
-            _new_game(arrays.settings[0], arrays.slots[slot])
+            _new_game(arrays.slots[slot])
 
 
 @kernel
@@ -39,23 +43,26 @@ def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> Non
                     break
             game.steps += 1
         elif restart:
-            _new_game(settings, game)
+            _new_game(game)
             score_before = 0
         out.reward[slot] = game.score - score_before
         out.terminated[slot] = game.lives == 0
         out.truncated[slot] = (game.frames >= settings.frame_limit) | (game.steps >= settings.step_limit)
-        _observe(settings, game, slot, out.observation, out.info)
+        _observe(settings, game, slot, out.observation, out.info, out.info.task)
 
 
 @kernel
 def observe(arrays: Arrays, out: Output) -> None:
     for slot in range(len(arrays.slots)):
-        _observe(arrays.settings[0], arrays.slots[slot], slot, out.observation, out.info)
+        _observe(arrays.settings[0], arrays.slots[slot], slot, out.observation, out.info, out.info.task)
 
 
 @inline
-def _observe(settings: Any, game: Any, slot: int, vectors: np.ndarray | None, info: Info) -> None:
+def _observe(settings: Any, game: Any, slot: int, vectors: np.ndarray | None, info: Info, tasks: Any) -> None:
+    """Numba drops the code for an argument that is `None`, but not for a field of one."""
     info.score[slot], info.lives[slot], info.level[slot] = game.score, game.lives, game.level
+    if tasks is not None:
+        tasks[slot] = game.task
     if vectors is None:
         return
     vector = vectors[slot]
@@ -68,9 +75,17 @@ def _observe(settings: Any, game: Any, slot: int, vectors: np.ndarray | None, in
     vector[state.TIMER] = min(game.waited * settings.timer_scale, 1.0)
     vector[state.LEVEL] = 1.0 / game.level
     vector[state.SPEED] = game.speed / state.VELOCITY_SCALE
-    vector[state.LIVES] = min(game.lives / settings.lives, 1.0)
-    for brick in range(c.ROWS * c.COLS):
-        vector[state.BRICKS + brick] = np.float32(game.bricks[brick]) * state.BRICK_SHARE[brick]
+    vector[state.LIVES] = min(game.lives / game.first_lives, 1.0)
+    if tasks is None:  # the classic wall
+        for brick in range(_BRICKS):
+            vector[state.BRICKS + brick] = np.float32(game.bricks[brick]) * state.BRICK_SHARE[brick]
+        return
+    for brick in range(_BRICKS):
+        full = np.float32(game.wall[brick])
+        vector[state.BRICKS + brick] = np.float32(game.bricks[brick]) * (_ONE / max(full, _ONE))
+        vector[state.WALL + brick] = full * state.WALL_SHARE
+    vector[state.PADDLE_WIDTH] = game.paddle_width / state.POSITION_SCALE
+    vector[state.BALL_SPEED] = game.ball_speed / state.BALL_SPEED_SCALE
 
 
 @kernel
@@ -90,10 +105,12 @@ def draw(slots: np.ndarray, images: np.ndarray) -> None:
                 _fill(
                     picture, pixels.LIFE_TOP, x, pixels.LIFE_BOTTOM - pixels.LIFE_TOP, 1, pixels.PADDLE_SHADE
                 )
-        left = int(_first_pixel(game.paddle_x, pixels.X_SCALE, pixels.PADDLE_WIDTH))
-        _fill(
-            picture, pixels.PADDLE_TOP, left, pixels.PADDLE_HEIGHT, pixels.PADDLE_WIDTH, pixels.PADDLE_SHADE
-        )
+        if game.ball_speed != 1:
+            length = int(np.rint(game.ball_speed * pixels.GAUGE_SCALE))
+            _fill(picture, pixels.GAUGE_ROW, 0, 1, length, pixels.PADDLE_SHADE)
+        width = int(np.rint(game.paddle_width * pixels.X_SCALE))
+        left = int(_first_pixel(game.paddle_x, pixels.X_SCALE, width))
+        _fill(picture, pixels.PADDLE_TOP, left, pixels.PADDLE_HEIGHT, width, pixels.PADDLE_SHADE)
         top = int(_first_pixel(game.ball_y, pixels.Y_SCALE, pixels.BALL_SIZE))
         left = int(_first_pixel(game.ball_x, pixels.X_SCALE, pixels.BALL_SIZE))
         _fill(picture, top, left, pixels.BALL_SIZE, pixels.BALL_SIZE, pixels.BALL_SHADE)
@@ -102,7 +119,7 @@ def draw(slots: np.ndarray, images: np.ndarray) -> None:
 @inline
 def _fill(picture: np.ndarray, top: int, left: int, height: int, width: int, shade: int) -> None:
     for y in range(top, top + height):
-        picture[y, left : left + width, 0] = shade
+        picture[y, left : left + width] = shade
 
 
 @inline
@@ -122,7 +139,7 @@ def frame(settings: Any, game: Any, action: int) -> None:
         _serve(game)
 
     shift = c.PADDLE_SPEED * (int(action == c.RIGHT) - int(action == c.LEFT))
-    game.paddle_x = min(max(game.paddle_x + shift, c.PADDLE_MIN), c.PADDLE_MAX)
+    game.paddle_x = on_field(game, game.paddle_x + shift)
     if not game.served:
         game.ball_x = game.paddle_x
         game.waited += 1
@@ -147,6 +164,12 @@ def frame(settings: Any, game: Any, action: int) -> None:
 
 
 @inline
+def on_field(game: Any, paddle_x: float) -> float:
+    half = game.paddle_width / 2
+    return min(max(paddle_x, half), c.WIDTH - half)
+
+
+@inline
 def _draw_fraction(game: Any) -> float:
     fraction = _uniform(_number(game.rng_key, game.rng_draws))
     game.rng_draws += np.uint64(1)
@@ -154,19 +177,34 @@ def _draw_fraction(game: Any) -> float:
 
 
 @inline
-def _new_game(settings: Any, game: Any) -> None:
+def _new_game(game: Any) -> None:
     game.steps = game.frames = game.score = game.last_action = 0
-    game.lives, game.level = settings.lives, settings.level
+    game.level, game.lives, game.first_lives = game.next_level, game.next_lives, game.next_lives
+    game.paddle_width, game.ball_speed = game.next_paddle_width, game.next_ball_speed
+    game.task = _pick_task(_number(game.rng_key, game.rng_draws), game.num_tasks, game.start_task)
+    if _copy_bricks(game.next_wall, game.wall) == 0:
+        game.rng_draws += np.uint64(1)
+        task = game.task
+        for brick in range(_BRICKS):
+            game.wall[brick] = _hit_points(task, np.uint64(brick))
     _new_level(game)
 
 
 @inline
+def _copy_bricks(source: np.ndarray, target: np.ndarray) -> int:
+    """Returns their hit points in all."""
+    total = 0
+    for brick in range(_BRICKS):
+        target[brick] = source[brick]
+        total += source[brick]
+    return total
+
+
+@inline
 def _new_level(game: Any) -> None:
-    for brick in range(c.ROWS * c.COLS):
-        game.bricks[brick] = c.FULL_BRICKS[brick]
-    game.hits_left = _HITS_A_LEVEL
+    game.hits_left = _copy_bricks(game.wall, game.bricks)
     faster = min(c.FIRST_SPEED + c.SPEED_A_LEVEL * game.level, c.TOP_SPEED)
-    game.speed = c.FIRST_SPEED if game.level == 1 else faster
+    game.speed = (c.FIRST_SPEED if game.level == 1 else faster) * game.ball_speed
     game.paddle_x = c.PADDLE_START
     _new_ball(game)
 
@@ -180,7 +218,7 @@ def _new_ball(game: Any) -> None:
 
 @inline
 def _serve(game: Any) -> None:
-    across, down = _serve_direction(_draw_fraction(game))
+    across, down = _serve_direction(_draw_fraction(game), np.sqrt)
     game.ball_vx, game.ball_vy = game.speed * across, game.speed * down
     game.served, game.waited = True, 0
 
@@ -199,10 +237,10 @@ def _fly(game: Any) -> None:
 
 @inline
 def _bounce_off_paddle(game: Any) -> None:
-    offset = game.ball_x - game.paddle_x
-    if game.ball_vy > 0 and abs(offset) <= c.CATCH_REACH and game.ball_y <= c.CATCH_BOTTOM:
+    offset, half = game.ball_x - game.paddle_x, game.paddle_width / 2
+    if game.ball_vy > 0 and abs(offset) <= half + c.RADIUS and game.ball_y <= c.CATCH_BOTTOM:
         vy = -game.ball_vy
-        vx = offset / (c.PADDLE_WIDTH / 2) * abs(vy) * c.DEFLECTION
+        vx = offset / half * abs(vy) * c.DEFLECTION
         speed, cap = np.sqrt(vx * vx + vy * vy), c.SPEED_CAP * game.speed
         scale = cap / max(speed, cap)
         game.ball_vx, game.ball_vy, game.ball_y = vx * scale, vy * scale, c.REBOUND_Y
@@ -227,5 +265,5 @@ def _hit_brick(game: Any) -> None:
                     game.ball_vy = -game.ball_vy
                 game.bricks[row * c.COLS + col] -= 1
                 game.hits_left -= 1
-                game.score += c.POINTS * c.HIT_POINTS[row] * game.level
+                game.score += c.POINTS * np.int64(game.wall[row * c.COLS + col]) * game.level
                 return

@@ -13,9 +13,9 @@ from arcade_envs._util.jit import inline, jit, kernel
 from arcade_envs.agent import Setup
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout import state
-from arcade_envs.breakout.compiled.kernels import frame
+from arcade_envs.breakout.compiled.kernels import frame, on_field
 from arcade_envs.breakout.game import Breakout
-from arcade_envs.breakout.sight import Sight, is_coming, while_away
+from arcade_envs.breakout.sight import Sight, is_coming, setting_of, while_away
 
 BOUNCES = 3
 BEAM = 6
@@ -69,7 +69,8 @@ class Planner:
         for field, values in Sight.of(observation[None])._asdict().items():
             game[field] = values[0]
         game["speed"] = observation[state.SPEED] * state.VELOCITY_SCALE
-        game["bricks"] = np.rint(observation[state.BRICKS :] * c.FULL_BRICKS)
+        game["wall"], game["paddle_width"], game["ball_speed"] = setting_of(observation)
+        game["bricks"] = np.rint(observation[state.BRICKS : state.WALL] * game["wall"])
         game["hits_left"], game["served"] = game["bricks"].sum(), True
         best = _search(self.model.arrays, BOUNCES, BEAM, POINTS_A_FRAME)
         return _Plan(*best, observation[state.BALL_VX])
@@ -137,11 +138,11 @@ def _approach(settings: Any, game: Any) -> int:
 def _try_plans(settings: Any, start: Any, steps: int, games: np.ndarray, nodes: np.ndarray) -> int:
     """Fill `games` with the outcome of each plan that returns the ball, `steps` after its descent began."""
     stride = c.PADDLE_SPEED * settings.frameskip
-    reach = c.CATCH_REACH + stride + abs(start.ball_vx) * settings.frameskip
+    reach = start.paddle_width / 2 + c.RADIUS + stride + abs(start.ball_vx) * settings.frameskip
     count = 0
     for moves in range(-steps, steps + 1):
         place = start.paddle_x + moves * stride
-        paddle_x = min(max(place, c.PADDLE_MIN), c.PADDLE_MAX)
+        paddle_x = on_field(start, place)
         if abs(place - paddle_x) >= stride or abs(paddle_x - start.ball_x) > reach:
             continue
         for action in (c.NOOP, c.RIGHT, c.LEFT):

@@ -1,5 +1,6 @@
 """Breakout's pictures: the starry field, bricks, paddle and ball."""
 
+import bisect
 import functools
 
 import pygame
@@ -16,7 +17,7 @@ FAINT_INK: Colour = (100, 115, 130)
 GREEN: Colour = (93, 202, 165)
 RED: Colour = (226, 75, 74)
 AMBER: Colour = (250, 199, 117)
-ROW_COLOURS: list[Colour] = [
+_BRICK_COLOURS: list[Colour] = [  # the toughest first
     (83, 74, 183),
     (24, 95, 165),
     (15, 110, 86),
@@ -46,10 +47,14 @@ def background() -> pygame.Surface:
     return picture
 
 
+def brick_colour(full_hit_points: int) -> Colour:
+    return _BRICK_COLOURS[-bisect.bisect(c.TOUGHNESS, full_hit_points)]
+
+
 @functools.cache
-def brick(row: int, hit_points: int) -> pygame.Surface:
-    share = hit_points / int(c.HIT_POINTS[row])
-    body = mix(BLACK, ROW_COLOURS[row], 0.4 + 0.6 * share)
+def brick(full_hit_points: int, hit_points: int) -> pygame.Surface:
+    share, colour = hit_points / full_hit_points, brick_colour(full_hit_points)
+    body = mix(BLACK, colour, 0.4 + 0.6 * share)
 
     def paint(pen: Pen) -> None:
         pen.box(mix(body, WHITE, 0.1 + 0.25 * share), 0, 0, c.BRICK_WIDTH, c.BRICK_HEIGHT, 4)
@@ -58,19 +63,19 @@ def brick(row: int, hit_points: int) -> pygame.Surface:
     picture = sprite((c.BRICK_WIDTH, c.BRICK_HEIGHT), SPACE, paint)
     place(
         picture,
-        text(str(hit_points), 19, mix(ROW_COLOURS[row], WHITE, 0.75)),
+        text(str(hit_points), 19, mix(colour, WHITE, 0.75)),
         center=picture.get_rect().center,
     )
     return picture
 
 
 @functools.cache
-def paddle() -> pygame.Surface:
+def paddle(width: int) -> pygame.Surface:
     def paint(pen: Pen) -> None:
-        pen.box(BLUE, 0, 0, c.PADDLE_WIDTH, c.PADDLE_HEIGHT, c.PADDLE_HEIGHT / 2)
-        pen.box(LIGHT_BLUE, 6, 2, c.PADDLE_WIDTH - 12, 3, 1.5)
+        pen.box(BLUE, 0, 0, width, c.PADDLE_HEIGHT, c.PADDLE_HEIGHT / 2)
+        pen.box(LIGHT_BLUE, 6, 2, width - 12, 3, 1.5)
 
-    return sprite((c.PADDLE_WIDTH, c.PADDLE_HEIGHT), BLUE, paint)
+    return sprite((width, c.PADDLE_HEIGHT), BLUE, paint)
 
 
 @functools.cache

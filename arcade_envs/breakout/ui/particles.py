@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 import pygame
 
-from arcade_envs.breakout.constants import COLS, FULL_BRICKS
 from arcade_envs.breakout.ui import art
-from arcade_envs.display.drawing import new_surface, place
+from arcade_envs.display.drawing import Colour, new_surface, place
 
 COUNT, SIZE, GRAVITY, LIFETIME = 12, 5, 0.2, 28
 
 
 class Burst(NamedTuple):
     brick: int
+    colour: Colour
     born: int
     velocities: np.ndarray
 
@@ -33,18 +33,18 @@ class Particles:
             self._bursts = []
             return
         self._bursts = [burst for burst in self._bursts if now - burst.born < LIFETIME]
-        left = slot["bricks"] if slot["level"] == last["level"] else np.zeros_like(FULL_BRICKS)
+        left = slot["bricks"] if slot["level"] == last["level"] else 0
         hits = np.maximum(last["bricks"].astype(int) - left, 0)
         for brick in np.flatnonzero(hits).tolist():
             for velocities in np.random.default_rng([now, brick]).uniform(
                 (-3, -4), (3, 0.5), (hits[brick], COUNT, 2)
             ):
-                self._bursts.append(Burst(brick, now, velocities))
+                self._bursts.append(Burst(brick, art.brick_colour(slot["wall"][brick]), now, velocities))
 
     def draw(self, frame: pygame.Surface, now: int) -> None:
-        for brick, born, velocities in self._bursts:
+        for brick, colour, born, velocities in self._bursts:
             age = now - born
-            spark = new_surface((SIZE, SIZE), art.ROW_COLOURS[brick // COLS])
+            spark = new_surface((SIZE, SIZE), colour)
             spark.set_alpha(round(255 * (1 - age / LIFETIME)))
             centre_x, centre_y = art.brick_rect(brick).center
             for vx, vy in velocities.tolist():

@@ -63,8 +63,8 @@ def _draw_field(slot: np.void) -> pygame.Surface:
     frame = art.background().copy()
     for brick, hit_points in enumerate(slot["bricks"].tolist()):
         if hit_points:
-            frame.blit(art.brick(brick // c.COLS, hit_points), art.brick_rect(brick))
-    place(frame, art.paddle(), midtop=(round(slot["paddle_x"]), c.PADDLE_TOP))
+            frame.blit(art.brick(int(slot["wall"][brick]), hit_points), art.brick_rect(brick))
+    place(frame, art.paddle(round(slot["paddle_width"])), midtop=(round(slot["paddle_x"]), c.PADDLE_TOP))
     place(frame, art.ball(), center=(round(slot["ball_x"]), round(slot["ball_y"])))
     return frame
 
@@ -75,6 +75,8 @@ def _draw_bar(frame: pygame.Surface, slot: np.void, best: int | None) -> None:
     if best is not None:
         place(frame, text(f"BEST {best:,}", 19, art.FAINT_INK), topleft=(_MARGIN, 37))
     place(frame, text(f"LEVEL {slot['level']:,}", 26, art.GREEN), center=(_MIDDLE, middle))
+    if slot["ball_speed"] != 1:
+        place(frame, text(f"SPEED x{slot['ball_speed']:.3g}", 17, art.AMBER), center=(_MIDDLE, middle + 17))
     lives, right = int(slot["lives"]), c.WIDTH - _MARGIN
     if lives > _MOST_LIFE_DOTS:
         place(frame, text(f"{lives:,}", 26, art.RED), midright=(right - 20, middle))

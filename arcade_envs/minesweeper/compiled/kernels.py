@@ -14,13 +14,15 @@ from arcade_envs.minesweeper.state import MINE, Arrays, Info
 
 _number = inline(random.number)
 _below = inline(random.below)
+_pick_task = inline(random.pick_task)
+_task_key = inline(random.task_key)
 
 
 @kernel
 def reset(arrays: Arrays, which: np.ndarray) -> None:
     for slot in range(len(which)):
         if which[slot]:
-            _new_game(arrays.settings[0], arrays.slots[slot], arrays.grids[slot], arrays.clues[slot])
+            _new_game(arrays.slots[slot], arrays.grids[slot], arrays.clues[slot])
 
 
 @kernel
@@ -31,40 +33,47 @@ def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> Non
         if _decided(game) | (game.steps >= settings.step_limit):
             out.reward[slot] = 0.0
             if restart:
-                _new_game(settings, game, grid, clues)
+                _new_game(game, grid, clues)
         else:
             out.reward[slot] = _move(settings, arrays.neighbours, game, grid, clues, actions[slot])
         out.terminated[slot] = _decided(game)
         out.truncated[slot] = game.steps >= settings.step_limit
-        _observe(arrays, slot, out.observation, out.info)
+        _observe(arrays, slot, out.observation, out.info, out.info.task)
 
 
 @kernel
 def observe(arrays: Arrays, out: Output) -> None:
     for slot in range(len(arrays.slots)):
-        _observe(arrays, slot, out.observation, out.info)
+        _observe(arrays, slot, out.observation, out.info, out.info.task)
 
 
 @inline
-def _observe(arrays: Arrays, slot: int, planes: np.ndarray | None, info: Info) -> None:
-    settings, game, grid = arrays.settings[0], arrays.slots[slot], arrays.grids[slot]
+def _observe(arrays: Arrays, slot: int, planes: np.ndarray | None, info: Info, tasks: Any) -> None:
+    """Numba drops the code for an argument that is `None`, but not for a field of one."""
+    game, grid = arrays.slots[slot], arrays.grids[slot]
     cells, mask = len(grid), info.action_mask[slot]
     if planes is not None:
         one_hot(grid, 0, planes.shape[1], planes[slot])
     one_hot(grid, HIDDEN, 1, mask)
     if len(mask) > cells:
         for cell in range(cells):
-            mask[cells + cell] = _can_mark(settings, game, grid[cell])
+            mask[cells + cell] = _can_mark(game, grid[cell])
             mask[2 * cells + cell] = _can_chord(arrays.neighbours, grid, cell)
-    info.is_success[slot], info.mines[slot] = _won(game), settings.mines
+    info.is_success[slot], info.mines[slot] = _won(game), game.mines
+    if tasks is not None:
+        tasks[slot] = game.task
 
 
 @inline
-def _new_game(settings: Any, game: Any, grid: np.ndarray, clues: np.ndarray) -> None:
+def _new_game(game: Any, grid: np.ndarray, clues: np.ndarray) -> None:
     grid[:] = HIDDEN
     clues[:] = 0
     game.rng_draws += np.uint64(1)
-    game.safe_left = len(grid) - settings.mines
+    game.task, game.by_task = -1, (game.num_tasks > 0) | (game.start_task > 0)
+    if game.by_task:
+        game.task = _pick_task(_number(game.rng_key, game.rng_draws), game.num_tasks, game.start_task)
+    game.mines = game.next_mines
+    game.safe_left = len(grid) - game.mines
     game.steps = game.flags = 0
     game.laid = game.lost = False
 
@@ -80,8 +89,8 @@ def _decided(game: Any) -> bool:
 
 
 @inline
-def _can_mark(settings: Any, game: Any, shown: int) -> bool:
-    return (shown == FLAG) | (shown == QUESTION) | ((shown == HIDDEN) & (game.flags < settings.mines))
+def _can_mark(game: Any, shown: int) -> bool:
+    return (shown == FLAG) | (shown == QUESTION) | ((shown == HIDDEN) & (game.flags < game.mines))
 
 
 @inline
@@ -111,7 +120,7 @@ def _move(
     elif action < 2 * cells:
         cell = action - cells
         shown = grid[cell]
-        changed = _can_mark(settings, game, shown)
+        changed = _can_mark(game, shown)
         if changed:
             grid[cell] = HIDDEN if shown == QUESTION else shown + 1
             game.flags += int(shown == HIDDEN) - int(shown == FLAG)
@@ -126,7 +135,7 @@ def _move(
     game.safe_left -= opened
     game.steps += 1
     return (
-        settings.reward_progress * (opened / (cells - settings.mines))
+        settings.reward_progress * (opened / (cells - game.mines))
         + settings.reward_safe * ((opened > 0) & (not game.lost))
         + settings.reward_win * _won(game)
         + settings.reward_loss * game.lost
@@ -137,8 +146,8 @@ def _move(
 @inline
 def _lay_mines(settings: Any, neighbours: np.ndarray, game: Any, clues: np.ndarray, click: int) -> None:
     _shift_spared_cells(settings, neighbours, clues, click, MINE)  # as mines, which no draw takes
-    layout_key, turn = _number(game.rng_key, game.rng_draws), np.uint64(0)
-    left = settings.mines
+    layout_key = _task_key(game.task) if game.by_task else _number(game.rng_key, game.rng_draws)
+    left, turn = game.mines, np.uint64(0)
     while left:
         cell = _below(_number(layout_key, turn), np.uint64(len(clues)))
         turn += np.uint64(1)

@@ -25,7 +25,7 @@ def outcome(game: Minesweeper) -> str:
 
 
 def mine_total(game: Minesweeper) -> int:
-    return game.options.mines
+    return int(game.slots["mines"][0])
 
 
 def mines_left(game: Minesweeper) -> int:

@@ -1,0 +1,94 @@
+"""The wall of each task. It must never change: a task is the same in every release.
+
+A task picks a family, one of its shapes, and a toughness for each of the shape's bands. Then each brick
+may get one more hit point, so that practically no two tasks share a wall.
+"""
+
+from collections.abc import Iterator
+from itertools import permutations, product
+from typing import Any
+
+import numpy as np
+
+from arcade_envs.breakout.constants import COLS, ROWS, TOUGHNESS
+from arcade_envs.random import below, number, task_key
+
+# A shape holds a band from 1 to 6 for each brick, and 0 for none.
+_ROW, _COL = np.indices((ROWS, COLS))
+_FROM_SIDE = np.minimum(_COL, COLS - 1 - _COL)
+_FROM_END = np.minimum(_ROW, ROWS - 1 - _ROW)
+
+
+def _stripes() -> Iterator[np.ndarray]:
+    directions = _ROW, _COL, _FROM_SIDE, _ROW + _COL, _ROW - _COL, _ROW + _FROM_SIDE, _ROW - _FROM_SIDE
+    for along, period, solid in product(directions, (2, 3, 4), (0, 1)):
+        for shift in range(period):
+            yield (along + shift) % period + solid
+
+
+def _pyramids() -> Iterator[np.ndarray]:
+    twin_peaks = np.minimum(_COL % 4, 3 - _COL % 4)
+    slopes = _FROM_SIDE - 3, 2 * _FROM_SIDE - 6, 3 * twin_peaks - 3, -_FROM_SIDE, -2 * _FROM_SIDE
+    for down, slope in product((_ROW, ROWS - 1 - _ROW, _FROM_END + 1), slopes):
+        depth = down + slope
+        for bands in (_ROW, depth, depth // 2):
+            yield (1 + bands) * (depth >= 0)
+
+
+def _tunnels() -> Iterator[np.ndarray]:
+    shafts = [col == _COL for col in range(COLS)] + [gap == _FROM_SIDE for gap in range(4)]
+    for shaft, gallery, bands in product(shafts, range(ROWS - 1), (_ROW, _ROW // 2)):
+        for top in sorted({0, gallery}):
+            yield (1 + bands) * ~((shaft & (top <= _ROW)) | ((gallery == _ROW) & (_FROM_SIDE > 0)))
+
+
+def _checkers() -> Iterator[np.ndarray]:
+    for height, across, shift in product((1, 2, 3), (_COL, _COL // 2, (_COL + 1) // 2), (0, 1)):
+        dark = (_ROW // height + across + shift) % 2
+        yield from (dark, dark + 1, dark * (1 + _ROW // height), dark * (1 + across % 6))
+
+
+def _fortresses() -> Iterator[np.ndarray]:
+    ring = np.minimum(_FROM_SIDE, _FROM_END)
+    gates = _ROW < 0, (_ROW == ROWS - 1) & (_FROM_SIDE == 3), (_FROM_END == 2) & (_FROM_SIDE == 0)
+    battlements = _ROW < 0, (_ROW == 0) & (_FROM_SIDE % 2 == 1), (_ROW == 0) & (_FROM_SIDE > 1)
+    for gate, notches, moat, towers in product(gates, battlements, (0, 1), (0, 1)):
+        bands = 1 + ring + 3 * towers * (_FROM_SIDE == 0)
+        yield bands * ~(gate | notches | (moat * ring == 1))
+
+
+def _scatter() -> Iterator[np.ndarray]:
+    for key, across in product(range(256), (_COL, _FROM_SIDE)):
+        bits = number(np.uint64(key), (_ROW * COLS + across).astype(np.uint64))
+        shape = (below(bits, np.uint64(12)).astype(int) - 7).clip(0)
+        if np.count_nonzero(shape) <= 20:
+            yield shape
+
+
+_FEWEST_BRICKS = 16
+_FAMILIES = [
+    [shape.ravel() for shape in family() if np.count_nonzero(shape) >= _FEWEST_BRICKS]
+    for family in (_stripes, _pyramids, _tunnels, _checkers, _fortresses, _scatter)
+]
+_SHAPES = np.concatenate(_FAMILIES).astype(np.uint8)
+_COUNTS = np.array([len(shapes) for shapes in _FAMILIES], np.uint64)
+_FIRSTS = _COUNTS.cumsum() - _COUNTS
+_PALETTES = np.array([(0, *order) for order in permutations(TOUGHNESS)], np.uint8)
+
+
+def hit_points(task: Any, brick: Any) -> Any:
+    """Plain arithmetic, for arrays in NumPy and for scalars in kernels. `brick` is uint64."""
+    first = task_key(task)
+    second = number(first, first)
+    third = number(first, second)
+    family = below(first, np.uint64(len(_COUNTS)))
+    shape = _FIRSTS[family] + below(second, _COUNTS[family])
+    palette = below(third, np.uint64(len(_PALETTES)))
+    one_more = (number(first, third) >> brick) & np.uint64(1)
+    band = _SHAPES[shape, brick]
+    return _PALETTES[palette, band] + np.uint8(one_more) * (band > 0)
+
+
+def walls_of(tasks: Any) -> np.ndarray:
+    """The starting hit points of each task's bricks, as uint8 (tasks, 48)."""
+    return hit_points(np.asarray(tasks, np.int64).reshape(-1, 1), np.arange(ROWS * COLS, dtype=np.uint64))

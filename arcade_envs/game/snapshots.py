@@ -1,0 +1,58 @@
+"""The format of a snapshot: a dict of arrays with a `version`.
+
+Version 2 adds keys for tasks, difficulty and frame stacks. Games that use none of these write version 1.
+"""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from arcade_envs._util import checks
+from arcade_envs.game.backend import NO_LIMIT, Field, State
+
+if TYPE_CHECKING:
+    from arcade_envs.game.batch import Game
+
+VERSION = 2
+_COMMON = {
+    "rng_key": Field(np.uint64, (), 0, 2**64 - 1),
+    "rng_draws": Field(np.uint64, (), 0, NO_LIMIT),
+    "steps": Field(np.int64, (), 0, NO_LIMIT),
+}
+
+
+def write(game: "Game") -> State:
+    version, fields = 1, _COMMON | game.state_fields
+    if game.needs_version_2():
+        version, fields = 2, fields | game.added_fields
+    state = {"version": np.full(game.num_slots, version)}
+    for key, (dtype, shape, _, _) in fields.items():
+        state[key] = game.state_value(key).astype(dtype).reshape(game.num_slots, *shape)
+    return state
+
+
+def read(game: "Game", state: Mapping[str, Any], batched: bool) -> State:
+    """Checked copies with a slot axis, and with the values that version 1 leaves unsaid."""
+    required = {"version": Field(np.int64, (), 1, VERSION), **_COMMON, **game.state_fields}
+    fields, usual = required | game.added_fields, game.usual_values()
+    checks.known_keys("state key", state, fields)
+    _require(state, required)
+    checked = {}
+    for key, (dtype, shape, low, high) in fields.items():
+        full_shape = (game.num_slots, *shape)
+        if key in state:
+            values = checks.array(
+                f"state[{key!r}]", state[key], dtype, full_shape if batched else shape, low, high
+            )
+            checked[key] = values.reshape(full_shape)
+        elif key in usual:
+            checked[key] = np.full(full_shape, usual[key], dtype)
+    if checked["version"].max() > 1:
+        _require(state, usual, ", which its 'version' has")
+    return checked
+
+
+def _require(state: Mapping[str, Any], keys: Mapping[str, Any], why: str = "") -> None:
+    if missing := [key for key in keys if key not in state]:
+        raise ValueError(f"the state lacks {', '.join(missing)}{why}; start from what get_state() returns")
