@@ -5,7 +5,9 @@ python -m benchmarks.release ../release
 """
 
 import argparse
+import functools
 import os
+import re
 import subprocess
 import sys
 import time
@@ -56,9 +58,9 @@ def case(name: str) -> Case:
 def serve(checkout: str) -> None:
     """Time one round of each case that is named on standard input."""
     sys.path.insert(0, checkout)
-    cases = {name: case(name) for name in WORK}
+    known = functools.cache(case)
     for line in sys.stdin:
-        print(cases[line.strip()].steps_a_second(SECONDS, time.process_time), flush=True)
+        print(known(line.strip()).steps_a_second(SECONDS, time.process_time), flush=True)
 
 
 def ask(process: Any, name: str) -> float:
@@ -69,7 +71,9 @@ def ask(process: Any, name: str) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("other", type=Path, help="another checkout")
-    other = parser.parse_args().other.resolve()
+    parser.add_argument("--only", default="", help="time only the work whose name matches this pattern")
+    arguments = parser.parse_args()
+    other = arguments.other.resolve()
     if not (other / "arcade_envs").is_dir():
         parser.error(f"{other} is no checkout of arcade_envs")
     if hasattr(os, "sched_setaffinity"):
@@ -81,7 +85,7 @@ def main() -> None:
         subprocess.Popen([*command, other], **pipes) as theirs,
     ):
         print("| work | steps per second | the other | median ratio (quartiles) |\n|---|--:|--:|--:|")
-        for name in WORK:
+        for name in filter(re.compile(arguments.only).search, WORK):
             rates = np.array([(ask(ours, name), ask(theirs, name)) for _ in range(5 + ROUNDS)])[5:]
             low, middle, high = np.percentile(rates[:, 0] / rates[:, 1], [25, 50, 75])
             medians = " | ".join(map(short, np.median(rates, axis=0)))

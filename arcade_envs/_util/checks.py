@@ -11,6 +11,8 @@ import numpy as np
 
 def whole_number(name: str, value: Any, low: int, high: float, *, also: tuple[Any, ...] = ()) -> Any:
     """`value` as an int from `low` to `high`. The words or None in `also` pass as they are."""
+    if type(value) is int and low <= value <= high:
+        return value
     if (value is None or isinstance(value, str)) and value in also:
         return value
     span = f"from {low:,} to {high:,}" if high < math.inf else f"of at least {low:,}"
