@@ -5,7 +5,7 @@ BIN := .venv/bin
 .PHONY: train test lint
 
 train: .venv/with-train
-	$(BIN)/python -m agents.minesweeper_ppo --steps 700000 --folder runs/quick
+	$(BIN)/python -m arcade_envs train minesweeper --minutes 2 --folder runs/quick
 
 test: .venv/with-dev
 	$(BIN)/python -m pytest -n 2

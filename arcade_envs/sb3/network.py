@@ -55,12 +55,16 @@ class BoardNetwork(nn.Module):
         )
 
     def forward(self, planes: Tensor) -> Tensor:
-        halved = self.may_halve and _has_native_bfloat16(planes.device)
-        with torch.autocast(planes.device.type, torch.bfloat16, enabled=halved):
+        with in_bfloat16(planes.device, self.may_halve):
             features = self.stem(planes.to(torch.float32, memory_format=torch.channels_last))
             for block in self.blocks:
                 features = features + block(features)
         return features.relu().permute(0, 2, 3, 1).float()
+
+
+def in_bfloat16(device: torch.device, wanted: bool = True) -> torch.autocast:
+    """A context that computes in bfloat16, if the device does so natively."""
+    return torch.autocast(device.type, torch.bfloat16, enabled=wanted and _has_native_bfloat16(device))
 
 
 def _has_native_bfloat16(device: torch.device) -> bool:

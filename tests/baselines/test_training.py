@@ -1,138 +1,152 @@
-"""Each script learns on a small case, resumes, and its committed weights play well."""
+"""Each recipe learns on a small case, and what it trains on is the real game."""
 
-import dataclasses
-import json
-
-import numpy as np
 import pytest
-from support import BREAKOUT, MINESWEEPER, ROOT, run_python
+from support import BREAKOUT, MINESWEEPER
 
 pytest.importorskip("sb3_contrib")
 
 import gymnasium as gym
+import numpy as np
 import torch
+from catch import register_catch
+from whole_games import results
 
-from agents import breakout_ppo, minesweeper_cnn, minesweeper_ppo, runs
-from agents.muon import Muon
+from agents import breakout_ppo, minesweeper_cnn, minesweeper_ppo
+from arcade_envs import ENV_IDS
 from arcade_envs.agent import Setup
-from arcade_envs.loading import load_agent
+from arcade_envs.baselines import Muon, load, train
+from arcade_envs.baselines.breakout_practice import HeldActions
+from arcade_envs.baselines.minesweeper_ppo import BoardPPO, CellNetwork, Table
+from arcade_envs.breakout import constants as c
 
-
-def final_info(policy, env_id, count, **arguments):
-    envs = gym.make_vec(env_id, count, autoreset_mode="Disabled", obs_type=policy.obs_type, **arguments)
-    (observations, info), running = envs.reset(seed=0), np.ones(count, bool)
-    while running.any():
-        actions = np.zeros(count, int)
-        actions[running] = policy(observations[running], np.flatnonzero(running))
-        observations, _, terminated, truncated, info = envs.step(actions)
-        running = ~(terminated | truncated)
-    return info
-
-
-def win_rate(policy, env_id=MINESWEEPER, count=200):
-    return final_info(policy, env_id, count)["is_success"].mean()
+QUIET = {"episodes": 0, "threads": 1}
+SMALL_BATCHES = {"games": 128, "rollout": 32, "minibatch": 512}
 
 
 def test_minesweeper_ppo_learns(tmp_path):
-    run = minesweeper_ppo.train(minesweeper_ppo.Args(steps=60_000, channels=16, blocks=1, folder=tmp_path))
-    setup = Setup.of(MINESWEEPER)
-    for policy in (minesweeper_ppo.load(setup, run.weights), load_agent(str(tmp_path / "model.zip"), setup)):
-        assert win_rate(policy) > 0.1  # random play wins none
-    assert list(tmp_path.glob("events.out.tfevents.*"))
-
-
-def test_minesweeper_cnn_learns(tmp_path):
-    args = minesweeper_cnn.Args(
-        updates=600, batch_cells=2000, learning_rate=0.01, channels=24, blocks=3, folder=tmp_path
-    )
-    assert win_rate(minesweeper_cnn.load(Setup.of(MINESWEEPER), minesweeper_cnn.train(args).weights)) > 0.4
+    tune = {"width": 16, "layers": 3, "batch_cells": 2000, "learning_rate": 0.02}
+    train("minesweeper", steps=8000, folder=tmp_path, tune=tune, **QUIET)
+    assert results(tmp_path, "minesweeper", 200).mean() > 0.3  # random play wins none
 
 
 def test_breakout_ppo_learns(tmp_path):
-    run = breakout_ppo.train(breakout_ppo.Args(steps=500_000, folder=tmp_path))
-    setup = Setup.of(BREAKOUT)
-    for policy in (breakout_ppo.load(setup, run.weights), load_agent(str(tmp_path / "model.zip"), setup)):
-        scores = final_info(policy, BREAKOUT, 16, max_frames=8000)["score"]
-        assert scores.mean() > 3000  # random play: about 500
+    train("breakout", steps=160_000, folder=tmp_path, tune={**SMALL_BATCHES, "width": 32}, **QUIET)
+    for agent in (tmp_path, tmp_path / "model.zip"):
+        assert results(agent, "breakout", 32, max_frames=4000).mean() > 1000  # random play: about 400
 
 
-def test_breakout_ppo_trains_from_pixels_and_plays_with_a_memory_an_episode(tmp_path):
-    run = breakout_ppo.train(breakout_ppo.Args(obs="pixels", steps=1100, folder=tmp_path))
-    policy = breakout_ppo.load(Setup.of(BREAKOUT), run.weights)
-    assert policy.policy.action_net.bias.abs().max() > 0  # it starts at zero
-    pictures = np.arange(3, dtype=np.uint8)[:, None, None, None] * np.ones((84, 84, 1), np.uint8)
-    policy(pictures[[1, 2]], np.array([7, 8]))
-    policy(pictures[[1]], np.array([8]))
-    assert {episode: stack[:, 0, 0].tolist() for episode, stack in policy.stacks.items()} == {8: [0, 0, 2, 1]}
+def test_ppo_learns_from_pixels_and_needs_to_see_the_ball(tmp_path):
+    rules, tune = (
+        {"frameskip": 12},
+        {"channels": 8, "width": 32, "games": 64, "rollout": 16, "minibatch": 128},
+    )
+    train("breakout", "ppo-pixels", steps=40_000, folder=tmp_path, env_kwargs=rules, tune=tune, **QUIET)
+
+    def blind_to_the_ball(setup):
+        policy = load(setup, tmp_path)
+
+        def play(frames, episodes):
+            return policy(frames * (frames < 255), episodes)
+
+        play.obs_type = "pixels"
+        return play
+
+    seeing, blind = (
+        np.median(results(agent, "breakout", 48, max_frames=4000, **rules))
+        for agent in (tmp_path, blind_to_the_ball)
+    )
+    assert seeing > 2 * blind
 
 
-@pytest.mark.parametrize(
-    ("script", "args"),
-    [
-        (minesweeper_ppo, minesweeper_ppo.Args(steps=2048, channels=4, blocks=0)),
-        (minesweeper_cnn, minesweeper_cnn.Args(updates=4, batch_cells=500, channels=16, blocks=2)),
-    ],
-)
-def test_an_interrupted_run_resumes_and_refuses_other_settings(script, args, tmp_path, monkeypatch):
-    args, saves, save = dataclasses.replace(args, folder=tmp_path), [], runs.Run.save_checkpoint
-
-    def save_then_stop_once(run, path, write):
-        save(run, path, write)
-        saves.append(path)
-        if len(saves) == 3:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(runs, "CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(runs.Run, "save_checkpoint", save_then_stop_once)
-    with pytest.raises(KeyboardInterrupt):
-        script.train(args)
-    assert script.train(args).weights.exists()
-    assert len(saves) == {minesweeper_ppo: 3 + 3, minesweeper_cnn: 3 + 1}[script]  # only what was left
-    with pytest.raises(SystemExit, match="holds a run with seed=0"):
-        script.train(dataclasses.replace(args, seed=1))
+def test_plain_ppo_learns_a_game_from_outside_the_package(tmp_path):
+    register_catch()
+    try:
+        train("catch", steps=30_000, folder=tmp_path, tune={"games": 64, "minibatch": 256}, **QUIET)
+        assert results(tmp_path, "catch", 100).mean() > 2.5  # of 3; random play catches 0.6
+        with pytest.raises(ValueError, match="no weights of ppo are shipped"):
+            results("ppo", "catch", 1)
+    finally:
+        del gym.registry[ENV_IDS.pop("catch")]
 
 
-def test_the_command_ends_with_an_evaluation_beside_random_play(tmp_path):
-    flags = ["--steps", 512, "--channels", 4, "--episodes", 20, "--folder", tmp_path]
-    printed = run_python("-m", "agents.minesweeper_ppo", *flags, cwd=ROOT)
-    assert all(words in printed for words in ("20 episodes", "95% interval", "minesweeper_ppo - random"))
+def test_the_masked_ppo_script_learns(tmp_path):
+    minesweeper_ppo.train(minesweeper_ppo.Args(steps=60_000, channels=16, blocks=1, folder=tmp_path))
+    for agent in (tmp_path, tmp_path / "model.zip"):
+        assert results(agent, "minesweeper", 200).mean() > 0.1
 
 
-@pytest.mark.parametrize("factory", ["load", "load_seed1", "load_seed2"])
-def test_the_committed_ppo_weights_play_well(factory):
-    assert win_rate(getattr(minesweeper_ppo, factory)(Setup.of(MINESWEEPER))) > 0.75
-    info = final_info(getattr(breakout_ppo, factory)(Setup.of(BREAKOUT)), BREAKOUT, 8, max_frames=12_000)
-    assert info["score"].mean() > 10_000
+def test_the_cnn_script_learns(tmp_path):
+    size = {"batch_cells": 2000, "channels": 24, "blocks": 3}
+    minesweeper_cnn.train(minesweeper_cnn.Args(updates=600, learning_rate=0.01, folder=tmp_path, **size))
+    assert results(tmp_path, "minesweeper", 200).mean() > 0.4
 
 
-def test_the_committed_cnn_plays_well_on_a_board_that_it_never_saw():
-    policy = load_agent("agents.minesweeper_cnn:load", Setup.of(MINESWEEPER, rows=13, cols=7))
-    assert final_info(policy, MINESWEEPER, 100, rows=13, cols=7)["is_success"].mean() > 0.8
+def test_the_breakout_script_learns(tmp_path):
+    breakout_ppo.train(breakout_ppo.Args(steps=500_000, folder=tmp_path))
+    for agent in (tmp_path, tmp_path / "model.zip"):
+        assert results(agent, "breakout", 16, max_frames=8000).mean() > 3000
 
 
-def test_the_committed_weights_are_small():
-    sizes = [path.stat().st_size for path in runs.WEIGHTS.glob("*.safetensors")]
-    assert len(sizes) == 7 and max(sizes) < 2e6
+def test_the_breakout_script_makes_a_pixel_model_that_plays_its_own_actions(tmp_path):
+    from stable_baselines3 import PPO
+
+    run = breakout_ppo.train(breakout_ppo.Args(obs="pixels", steps=1, folder=tmp_path))
+    policy, model = breakout_ppo.load(Setup.of(BREAKOUT), run.weights), PPO.load(tmp_path / "model.zip")
+    stacks = np.random.default_rng(0).integers(0, 256, (16, 4, 84, 84), np.uint8)
+    actions = [policy(stacks[:, frame, :, :, None], np.arange(16)) for frame in range(4)]
+    assert actions[-1].tolist() == model.predict(stacks, deterministic=True)[0].tolist()
 
 
-def test_files_of_another_version_or_kind_are_refused_by_name(tmp_path):
-    (tmp_path / "run.json").write_text(json.dumps({"version": 2}))
-    with pytest.raises(ValueError, match="format version 2"):
-        minesweeper_ppo.train(minesweeper_ppo.Args(folder=tmp_path))
-    with pytest.raises(ValueError, match="not a safetensors file"):
-        minesweeper_ppo.load(Setup.of(MINESWEEPER), tmp_path / "run.json")
+def test_a_held_action_is_the_real_game_with_that_action_repeated():
+    practice, env = HeldActions(Setup.of(BREAKOUT), 1, ball_cost=6, hold=12), gym.make(BREAKOUT, lives=99)
+    practice.seed(3)
+    practice.reset()
+    env.reset(seed=3)
+    lengths = set()
+    for action in np.random.default_rng(0).integers(0, 4, 200):
+        observation, *_ = practice.step(np.array([action]))
+        lengths.add(length := practice.batch.get_state()["steps"][0] - env.unwrapped.get_state()["steps"])
+        real = [env.step(action)[0] for _ in range(length)]
+        assert (observation[0, :9] == real[-1][:9]).all() and (observation[0, 10:] == real[-1][10:]).all()
+        falls_below_the_bricks = [
+            ball[4] > 0 and ball[2] * 1024 > c.BRICKS_BOTTOM + c.RADIUS for ball in real
+        ]
+        assert not any(falls_below_the_bricks[:-1])
+    assert {1, 12} <= lengths
 
 
-def test_muon_moves_a_matrix_as_torchs_own_does():
+def test_a_tried_move_costs_1_just_where_a_mine_lies_and_leaves_the_game_alone():
+    table = Table(BoardPPO(batch_cells=400), Setup.of(MINESWEEPER), 9, 9, 10)
+    table.planes, _ = table.envs.reset(seed=0)
+    table.play(torch.rand(table.envs.num_envs, 81, generator=torch.Generator().manual_seed(0)))
+    before = table.envs.get_state()
+    rewards = table.try_moves(np.tile(np.arange(81), (table.envs.num_envs, 1)))
+    assert before["board"].any() and ((rewards == -1) == before["board"].reshape(-1, 81)).all()
+    assert all((table.envs.get_state()[key] == before[key]).all() for key in before)
+
+
+def test_the_cell_network_treats_a_turned_board_alike():
+    torch.manual_seed(0)
+    network = CellNetwork(16, 3)
+    planes = torch.nn.functional.one_hot(torch.randint(14, (2, 5, 7)).clamp(max=9)).permute(0, 3, 1, 2)
+    logits, turned = network(planes)[0].view(2, 5, 7), network(planes.rot90(1, (2, 3)))[0].view(2, 7, 5)
+    assert logits[logits > -100].std() > 1e-3
+    assert torch.allclose(logits.rot90(1, (1, 2)), turned, atol=1e-5)
+
+
+def test_muon_moves_matrices_as_torchs_own_does():
     generator = torch.Generator().manual_seed(0)
-    ours, theirs = (torch.nn.Parameter(torch.zeros(32, 64)) for _ in range(2))
+    shapes = [(32, 64), (64, 32), (32, 64)]
+    ours, theirs = ([torch.nn.Parameter(torch.zeros(shape)) for shape in shapes] for _ in range(2))
     optimizers = [
-        Muon([ours, torch.nn.Parameter(torch.zeros(1))], 0.1),
-        torch.optim.Muon([theirs], 0.1, weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
+        Muon([*ours, torch.nn.Parameter(torch.zeros(1))], 0.1),
+        torch.optim.Muon(theirs, 0.1, weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
     ]
     for _ in range(3):
-        ours.grad = torch.randn(32, 64, generator=generator)
-        theirs.grad = ours.grad.clone()
+        for one, other in zip(ours, theirs, strict=True):
+            one.grad = torch.randn(one.shape, generator=generator)
+            other.grad = one.grad.clone()
         for optimizer in optimizers:
             optimizer.step()
-    assert (ours - theirs).norm() < 0.03 * theirs.norm()  # Torch's rounds to bfloat16
+    for one, other in zip(ours, theirs, strict=True):
+        assert (one - other).norm() < 0.03 * other.norm()  # Torch's rounds to bfloat16

@@ -1,0 +1,44 @@
+"""`arcade-envs train`: a recipe learns a game."""
+
+import argparse
+
+from arcade_envs.cli.environment import add_environment_arguments, key_and_value
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_environment_arguments(parser)
+    add, budget = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    add(
+        "--recipe",
+        default="ppo",
+        metavar="NAME",
+        help="ppo (the default), another of the game's such as ppo-pixels or cnn, or file.py:Class",
+    )
+    budget("--minutes", type=float, metavar="M", help="train until the run has had M minutes in all")
+    budget("--steps", type=int, metavar="N", help="or N steps (default: those of the shipped weights)")
+    add("--seed", type=int, default=0, metavar="S", help="of the network and its games (default: 0)")
+    add("--folder", metavar="F", help="start or resume the run here (default: runs/ENV-RECIPE-seedS)")
+    add(
+        "--tune",
+        type=key_and_value,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a setting of the recipe, such as learning_rate; repeat it for more",
+    )
+    add("--episodes", type=int, metavar="N", help="games in the closing evaluation; 0 leaves it out")
+    add("--device", default="auto", metavar="D", help="Torch's device (default: a GPU if there is one)")
+    add("--threads", type=int, metavar="N", help="Torch's CPU threads (default: one per core)")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from arcade_envs.baselines import train  # here, so that --help needs no extra
+
+    plain = ("minutes", "steps", "seed", "folder", "episodes", "device", "threads")
+    train(
+        arguments.env,
+        arguments.recipe,
+        env_kwargs=dict(arguments.settings),
+        tune=dict(arguments.tune),
+        **{name: getattr(arguments, name) for name in plain},
+    )
