@@ -1,6 +1,7 @@
 """One window that goes back and forth between the menu and a game."""
 
 from collections.abc import Callable
+from typing import Any
 
 import pygame
 
@@ -18,13 +19,12 @@ _FPS = 60
 class Arcade:
     def __init__(self, seed: int | None, prepare: Callable[[Controller], None] = lambda _: None) -> None:
         """`prepare` gets each new controller before its first move."""
-        specs = map(game_spec, ENV_IDS.values())
-        controls = {spec.name: spec.controls.load() for spec in specs if spec.controls}
-        self.chosen = Chosen({name: one.MENU for name, one in controls.items() if hasattr(one, "MENU")})
+        self._controls = _controls_with_pages()
+        self.chosen = Chosen({name: one.MENU for name, one in self._controls.items()})
         self.menu, self.window = menu.Menu(self.chosen), Window(_TITLE, menu.SIZE)
         self.controller: Play | None = None
         self.running = True
-        self._controls, self._seed, self._prepare = controls, seed, prepare
+        self._seed, self._prepare = seed, prepare
         self._stale = True
 
     def play(self, controller: Controller) -> None:
@@ -71,7 +71,8 @@ class Arcade:
 
     def _open_menu(self, controller: Play) -> None:
         controller.size = self.window.size
-        self.chosen.turn_to(controller.game.spec.name, controller.env_id)
+        if game := self._page_of(controller):
+            self.chosen.turn_to(game, controller.env_id)
         self.menu.can_go_back = self._stale = True
         self.menu.refresh()
         self.window.reshape(_TITLE, menu.SIZE)
@@ -86,13 +87,27 @@ class Arcade:
             self.running = False
 
     def _resume(self, controller: Play) -> None:
-        if (game := controller.game.spec.name) in self.chosen.pages:
+        if game := self._page_of(controller):
             vars(controller).update(self.chosen.preferences(game))
         controller.wants_menu = False
         self.window.reshape(controller.title, controller.size)
+
+    def _page_of(self, controller: Play) -> str | None:
+        own = controller.game.spec.controls.load()
+        return next((name for name, controls in self._controls.items() if controls is own), None)
 
     def _end_game(self) -> None:
         if self.controller is not None:
             self.controller.display.window = None  # which stays open for whatever comes next
             self.controller.close()
             self.controller = None
+
+
+def _controls_with_pages() -> dict[str, Any]:
+    """By the game's name. Games that share their controls share the page of the first."""
+    found: dict[str, Any] = {}
+    for spec in map(game_spec, ENV_IDS.values()):
+        controls = spec.controls and spec.controls.load()
+        if hasattr(controls, "MENU") and controls not in found.values():
+            found[spec.name] = controls
+    return found

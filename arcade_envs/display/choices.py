@@ -85,8 +85,8 @@ class Chosen:
         return self._values[self.game]
 
     def turn_to(self, game: str, env_id: str) -> None:
-        """Show the page and a variant of this id, if there are any."""
-        self.game = game if game in self.pages else self.game
+        """Show this page, and a variant of this id if it has one."""
+        self.game = game
         variants = [self.values["variant"], *self.page.variants.values()]
         self.values["variant"] = next((name for name in variants if find_id(name) == env_id), variants[0])
 

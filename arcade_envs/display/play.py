@@ -19,6 +19,7 @@ class Play(Controller):
     shortcuts: ClassVar[Mapping[int, str]] = {
         pygame.K_r: "New",
         pygame.K_F2: "New",
+        pygame.K_t: "Retry",
         pygame.K_p: "Pause",
         pygame.K_m: "Menu",
         pygame.K_v: "Review",
@@ -45,6 +46,10 @@ class Play(Controller):
         """Start a new game."""
 
     @abstractmethod
+    def retry(self) -> None:
+        """Start again on the same board."""
+
+    @abstractmethod
     def under_way(self) -> bool:
         """Whether the clock should run, were there no pause."""
 
@@ -58,6 +63,8 @@ class Play(Controller):
     def push(self, button: str) -> None:
         if button == "New":
             self.begin()
+        elif button == "Retry":
+            self.retry()
         elif button in ("Pause", "Resume"):
             self.pause(not self.paused)
         elif button == "Menu":

@@ -83,16 +83,22 @@ class Window:
     def size(self) -> Size:
         return self._window.size if self._window else _fitted(self._size or (1, 1), room_on_screen(), 1)
 
+    def retitle(self, title: str) -> None:
+        self.title = title
+        if self._window is not None:
+            self._window.title = title
+
     def reshape(self, title: str, size: Size) -> None:
         """Take on another title and size, around the same centre."""
-        self.title, self._size = title, size
+        self.retitle(title)
+        self._size = size
         if (window := self._window) is None:
             return
         old = pygame.Rect(window.position, window.size)
         new = pygame.Rect((0, 0), _fitted(size, room_on_screen(), 1))
         new.center = old.center
         desktop = pygame.Rect((_DESKTOP_MARGINS[0] // 2, _DESKTOP_MARGINS[1] // 2), room_on_screen())
-        window.title, window.size = title, new.size
+        window.size = new.size
         window.position = (new.clamp(desktop) if desktop.collidepoint(old.center) else new).topleft
 
     def confine_mouse(self, confined: bool) -> None:
@@ -103,7 +109,9 @@ class Window:
         """Empty the queue. The positions of the mouse are in the pixels of the last frame."""
         events = pygame.event.get()
         for event in events:
-            if hasattr(event, "pos"):
+            if event.type == pygame.QUIT:  # so that an outer loop on the same window ends too
+                self.close()
+            elif hasattr(event, "pos"):
                 x, y = (pygame.Vector2(event.pos) - self._corner) / self._zoom
                 event.pos = math.floor(x), math.floor(y)
         return events

@@ -90,6 +90,20 @@ def test_the_best_results_are_those_of_the_chosen_rules(choices_file):
     assert visitor.menu.best["Classic"] == "4,210"
 
 
+def test_walls_share_breakouts_page_and_keep_a_best_score_per_set_of_rules():
+    visitor = Visitor()
+    assert list(visitor.arcade.chosen.pages) == ["Minesweeper", "Breakout"]
+    visitor.click("Breakout", "Game: Walls", "Paddle: Tiny", "Ball speed: x1.5", "Follow mouse: Off", "Play")
+    assert visitor.title == "Breakout: random wall, paddle 40, speed x1.5, 3 lives"
+    game = visitor.arcade.controller
+    assert (game.game.slots["paddle_width"], game.follows_mouse) == (40, False)
+    game.game.slots["score"] = 70
+    visitor.type("r m")
+    assert visitor.menu.best == {"Classic": "-", "Walls": "70"}
+    visitor.click("Paddle: Wide")
+    assert visitor.menu.best["Walls"] == "-"
+
+
 def test_a_look_at_the_menu_pauses_the_game_and_loses_nothing(clock):
     visitor = Visitor()
     visitor.arcade.play(game := play.start("ArcadeEnvs/MinesweeperExpert-v0", {}, 0))

@@ -8,6 +8,7 @@ import pytest
 from arcade_envs.breakout.ui import play
 
 BREAKOUT = "ArcadeEnvs/Breakout-v0"
+WALLS = "ArcadeEnvs/BreakoutWalls-v0"
 
 
 @pytest.fixture
@@ -81,6 +82,15 @@ def test_the_paddle_follows_the_mouse_at_its_own_speed_until_a_key_takes_over(ga
     assert after(game, 5)["paddle_x"] == 107
 
 
+@pytest.mark.parametrize("width", [20, 133, 480])
+def test_the_mouse_takes_any_paddle_to_both_sides(width):
+    game = play.start(WALLS, {"paddle_width": width}, 0)
+    point_at(0)
+    assert after(game, 35)["paddle_x"] == width / 2
+    point_at(479)
+    assert after(game, 70)["paddle_x"] == 480 - width / 2
+
+
 def test_the_mouse_aims_at_the_same_place_in_a_resized_window(game, on_screen):
     after(game, 1)
     game.window._window.size = (640, 290)  # half the size, between bars 200 wide
@@ -151,6 +161,35 @@ def test_quitting_midway_keeps_the_score(game, best_file, event):
     pygame.event.post(event)
     game.run()
     assert list(json.loads(best_file.read_text())["best"].values()) == [50]
+
+
+def test_retry_keeps_a_random_wall():
+    game = play.start(WALLS, {}, 0)
+    first = after(game, 2)["wall"]
+    tap(pygame.K_t)
+    state = after(game, 1)
+    assert (state["frames"], state["wall"].tolist()) == (1, first.tolist())
+    tap(pygame.K_r)
+    assert not np.array_equal(after(game, 1)["wall"], first)
+
+
+@pytest.mark.parametrize(
+    ("settings", "ending"),
+    [
+        ({"wall": "classic", "num_tasks": 5}, ""),
+        ({"wall": "classic", "paddle_width": 60, "ball_speed": 0.5}, " paddle_width=60.0 ball_speed=0.5"),
+        ({"num_tasks": 5}, " wall=random num_tasks=5 start_task=0"),
+        (
+            {"wall": np.eye(6, 8, dtype=int) * 13},
+            " wall=d0000000/0d000000/00d00000/000d0000/0000d000/00000d00",
+        ),
+    ],
+)
+def test_a_best_score_on_walls_names_what_differs_from_the_classic_game(settings, ending, best_file):
+    game = play.start(WALLS, settings, 0)
+    edit(game, score=50)
+    game.close()
+    assert json.loads(best_file.read_text())["best"] == {f"breakout lives=3 level=1{ending}": 50}
 
 
 def test_sparks_fall_from_a_struck_brick_and_fade(game, on_screen):

@@ -206,6 +206,21 @@ def test_retry_keeps_the_board_and_sets_no_best_time(start, best_file):
     assert not player.state("board").any()
 
 
+def test_a_configured_number_of_mines_counts_from_the_next_new_board(start, best_file):
+    player = start(rows=3, cols=3, mines=4)
+    player.click((1, 1), LEFT)
+    player.env.unwrapped.configure(mines=6)
+    player.click("Retry", LEFT)
+    assert player.state("board").sum() == 4
+    assert "4 mines" in player.controller.window.title
+    player.click("New", LEFT)
+    assert "6 mines" in player.controller.window.title
+    player.click((1, 1), LEFT)
+    player.open_every_safe_cell()
+    (name,) = json.loads(best_file.read_text())["best"]
+    assert "mines=6" in name
+
+
 def test_the_new_and_quit_buttons(player):
     player.click((0, 1), LEFT)
     player.click("New", LEFT)

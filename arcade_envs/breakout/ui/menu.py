@@ -11,13 +11,33 @@ from arcade_envs.display.best_results import Record, name_of_tasks
 from arcade_envs.display.choices import ON_OFF, Choice, Page
 from arcade_envs.display.drawing import new_surface, place
 
+_CLASSIC = {"wall": "classic", "paddle_width": c.PADDLE_WIDTH, "ball_speed": 1}
+_PADDLES = {"Tiny": 40, "Narrow": 60, "Classic": c.PADDLE_WIDTH, "Wide": 120, "Huge": 160}
+_SPEEDS = {f"x{speed:g}": speed for speed in (0.5, 0.75, 1.0, 1.5, 2.0)}
+
 
 def title(rules: Mapping[str, Any]) -> str:
-    return f"Breakout: lives {rules['lives']:,}, from level {rules['level']:,}"
+    changed = _changed(rules)
+    if isinstance(changed.get("wall"), list):
+        changed["wall"] = "given"
+    wording = {"wall": "{} wall", "paddle_width": "paddle {:g}", "ball_speed": "speed x{:g}"}
+    parts = [wording[name].format(value) for name, value in changed.items()]
+    parts += ["1 life" if rules["lives"] == 1 else f"{rules['lives']:,} lives"]
+    parts += [f"from level {rules['level']:,}"] * (rules["level"] > 1)
+    return f"Breakout: {', '.join(parts)}"
 
 
 def record(rules: Mapping[str, Any]) -> Record:
-    return Record(f"breakout lives={rules['lives']} level={rules['level']}{name_of_tasks(rules)}", max)
+    named = {"lives": rules["lives"], "level": rules["level"], **_changed(rules)}
+    if isinstance(wall := named.get("wall"), list):
+        named["wall"] = "/".join("".join(f"{hit_points:x}" for hit_points in row) for row in wall)
+    name = " ".join(["breakout", *(f"{key}={value}" for key, value in named.items())])
+    return Record(name + name_of_tasks(rules) * (wall == "random"), max)
+
+
+def _changed(rules: Mapping[str, Any]) -> dict[str, Any]:
+    """Where the rules of `walls` differ from the classic game's."""
+    return {name: rules[name] for name, usual in _CLASSIC.items() if rules.get(name, usual) != usual}
 
 
 def _best(rules: Mapping[str, Any]) -> str | None:
@@ -26,16 +46,25 @@ def _best(rules: Mapping[str, Any]) -> str | None:
 
 def _poster() -> pygame.Surface:
     poster = new_surface((160, 64), art.SPACE)
-    for index, row in enumerate((1, 2, 4)):
-        poster.blit(art.brick(row, int(c.HIT_POINTS[row])), (3 + 52 * index, 3))
+    for index, hit_points in enumerate((11, 7, 3)):
+        poster.blit(art.brick(hit_points, hit_points), (3 + 52 * index, 3))
     place(poster, art.ball(), center=(112, 36))
-    place(poster, art.paddle(), center=(64, 55))
+    place(poster, art.paddle(c.PADDLE_WIDTH), center=(64, 55))
     return poster
 
 
 MENU = Page(
     choices=[
-        Choice("variant", "Walls", {"Classic": "breakout"}, "breakout"),
+        Choice(
+            "variant",
+            "Game",
+            {"Classic": "breakout", "Walls": "walls"},
+            "breakout",
+            "Walls has a new wall in every game, and other paddles and speeds",
+        ),
+        Choice("wall", "Wall", {"Random": "random", "Classic": "classic"}, "random", only_in="walls"),
+        Choice("paddle_width", "Paddle", _PADDLES, c.PADDLE_WIDTH, only_in="walls"),
+        Choice("ball_speed", "Ball speed", _SPEEDS, 1.0, only_in="walls"),
         Choice("lives", "Lives", range(1, 100), 3, "Each set of rules has its own best score"),
         Choice(
             "level",
@@ -57,7 +86,7 @@ MENU = Page(
         "Move": "mouse, arrows, A and D",
         "Serve": "left click, Space",
         "Pause": "right click, P",
-        "New game": "R",
+        "New game, same wall": "R, T",
         "Review": "V",
         "Menu": "M",
         "Quit": "Esc",

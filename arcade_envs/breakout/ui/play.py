@@ -14,7 +14,7 @@ FLAGS: dict[str, dict[str, Any]] = {}
 MENU = menu.MENU
 
 _FOR_A_PERSON = {"frameskip": 1, "serve_timeout": None, "max_frames": None}
-_BUTTON_ROW = pygame.Rect(50, 446, c.WIDTH - 100, 36)
+_BUTTON_ROW = pygame.Rect(40, 446, c.WIDTH - 80, 36)
 
 
 def start(env_id: str, settings: dict[str, Any], seed: int | None) -> "BreakoutController":
@@ -27,19 +27,22 @@ class BreakoutController(Play):
         rules = asdict(self.game.options)
         self.open(menu.title(rules), (c.WIDTH, c.HEIGHT))
         self.follows_mouse = True
-        self._record = menu.record(rules)
+        self._record, self._wall_varies = menu.record(rules), rules.get("wall") == "random"
         self.viewer = Viewer(self.game, for_player=True)
         self.viewer.best = int(self._record.best or 0)
         self._held: list[int] = []  # the direction keys that are down, the latest last
         self._target: int | None = None  # where the mouse is, unless the keys were used since
         self.begin(seed)
 
-    def begin(self, seed: int | None = None) -> None:
+    def begin(self, seed: int | None = None, **options: Any) -> None:
         self._save_score()
         self._tapped = c.NOOP  # a key counts for one frame even if it is up again by then
         self.paused = self.over = False
-        self.env.reset(seed=seed)
+        self.env.reset(seed=seed, options=options)
         self.clock.clear()
+
+    def retry(self) -> None:
+        self.begin(**({"task": self.game.slots["task"][0]} if self._wall_varies else {}))
 
     def under_way(self) -> bool:
         return not self.over
@@ -60,8 +63,8 @@ class BreakoutController(Play):
         super().handle(event)
 
     def push(self, button: str) -> None:
-        if button == "Menu":
-            self._held, self._target = [], None  # the menu would get their release
+        if button in ("Menu", "Review"):
+            self._held, self._target = [], None  # another loop would get their release
         super().push(button)
 
     def advance(self) -> None:
@@ -103,7 +106,8 @@ class BreakoutController(Play):
         self.viewer.paused, self.viewer.over = self.paused, self.over
         frame, self.buttons.rects = self.viewer.draw(), {}
         if self.paused or self.over:
-            names = ["Resume", "New"] if self.paused else ["New", *["Review"] * bool(self.review)]
+            fresh = ["New", *["Retry"] * self._wall_varies]
+            names = ["Resume", *fresh] if self.paused else [*fresh, *["Review"] * bool(self.review)]
             self.buttons.draw_row(frame, [*names, "Menu", "Quit"], _BUTTON_ROW, lit=names[:1])
         return frame
 

@@ -48,7 +48,7 @@ def start(
 
 
 class MinesweeperController(Play):
-    shortcuts = {**Play.shortcuts, pygame.K_t: "Retry", pygame.K_h: "Hint"}  # noqa: RUF012
+    shortcuts = {**Play.shortcuts, pygame.K_h: "Hint"}  # noqa: RUF012
 
     def __init__(
         self, env_id: str, settings: dict[str, Any], seed: int | None, board: np.ndarray | None
@@ -58,7 +58,7 @@ class MinesweeperController(Play):
         self.open(menu.title(asdict(options)), window_size(*self.game.shape))
         self.view = View(options.rows, options.cols, self.size)
         self.question_marks = True
-        self._record, self._file_board, self._seeded = menu.record(asdict(options)), board, seed is not None
+        self._file_board, self._seeded = board, seed is not None
         self._mouse, self._adviser = Mouse(), solving.Adviser(options.first_click)
         self._compiling = solving.compile_no_guess() if options.no_guess else None
         self._hints_on = False
@@ -67,15 +67,24 @@ class MinesweeperController(Play):
         self._first_click: tuple[int, int] | None = None
         self.begin(seed)
 
-    def begin(self, seed: int | None = None, board: np.ndarray | None = None) -> None:
-        self._retrying, board = board is not None, self._file_board if board is None else board
-        self._known = self._seeded or board is not None
+    def begin(self, seed: int | None = None) -> None:
+        self._retrying, self._known = False, self._seeded or self._file_board is not None
         self._search: Future[State] | None = None
         self._verdict: tuple[str, str] | None = None
         self._clicks, self._assisted = 0, False
         self.paused = self.over = False
-        self.env.reset(seed=seed, options={"board": board})
+        self.env.reset(seed=seed, options={"board": self._file_board})
         self.clock.clear()
+        self._name_rules()
+
+    def retry(self) -> None:
+        if self.game.slots["laid"][0]:
+            state = self.game.get_state()
+            state["grid"][:], state["steps"][:] = HIDDEN, 0
+            self.begin()
+            self.game.set_state(state)
+            self._retrying = self._known = True
+            self._name_rules()
 
     def under_way(self) -> bool:
         return not self.over and bool((self._grid < HIDDEN).any())
@@ -91,9 +100,7 @@ class MinesweeperController(Play):
         super().handle(event)
 
     def push(self, button: str) -> None:
-        if button == "Retry" and self.game.slots["laid"][0]:
-            self.begin(board=self.game.get_state()["board"][0])
-        elif button == "Hint":
+        if button == "Hint":
             self._hints_on = not self._hints_on
         else:
             super().push("New" if button == "Face" else button)
@@ -135,6 +142,11 @@ class MinesweeperController(Play):
     @property
     def _grid(self) -> np.ndarray:
         return self.game.grids[0].reshape(self.game.shape)
+
+    def _name_rules(self) -> None:
+        rules = {**asdict(self.game.options), "mines": tiles.mine_total(self.game)}  # `configure` may differ
+        self.title, self._record = menu.title(rules), menu.record(rules)
+        self.window.retitle(self.title)
 
     def _click(self, move: int, cell: tuple[int, int]) -> None:
         shown = self._grid[cell]
