@@ -19,6 +19,7 @@ from arcade_envs.display.drawing import to_array
 from arcade_envs.display.video import VideoFile
 from arcade_envs.display.window import Window, asks_to_quit, require_screen
 from arcade_envs.loading import load_agent
+from arcade_envs.replay import Recorder
 
 _VIDEO_SECONDS = 60.0
 _ENDING_SECONDS = 1.5  # for which the last frame of a game stays
@@ -35,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a built-in name, module:name or a .zip (default: random)",
     )
     add("--out", type=Path, metavar="FILE", help="write a .gif or an .mp4, instead of opening a window")
+    add("--record", type=Path, metavar="FOLDER", help="keep a replay of every game there")
     add("--seed", type=int, metavar="S", help="watch the same games every time")
     add("--episodes", type=int, metavar="N", help="stop after N games (default: 1 in a file, else no limit)")
     add(
@@ -62,7 +64,11 @@ def run(arguments: argparse.Namespace) -> None:
     agent_seed = int(np.random.SeedSequence(seed).generate_state(1)[0])
     policy = load_agent(arguments.agent, Setup.of(arguments.env, agent_seed, **settings))
     settings = {"backend": "numpy", **settings, "obs_type": policy.obs_type, "render_mode": None}
-    with gym.make(arguments.env, **settings) as env:
+    env = gym.make(arguments.env, **settings)
+    if arguments.record:
+        ticks = itertools.count(0, 1 / env.metadata["render_fps"])
+        env = Recorder(env, arguments.record, player=arguments.agent, clock=ticks.__next__)
+    with env:
         steps_a_second = env.metadata["render_fps"] * speed
         stride = math.ceil(steps_a_second / _MOST_FPS)
         fps = steps_a_second / stride

@@ -38,6 +38,12 @@ class Replay:
     end: Snapshot = field(default_factory=dict)
     total_reward: float = 0.0
     player: str = ""
+    footage: Any = None
+    """For a game from another program, what that program showed. It is not saved."""
+
+    def __post_init__(self) -> None:
+        if self.env_id not in (known := ENV_IDS.values()):  # gym.make would import whatever a file names
+            raise ValueError(f"it is a game of {self.env_id!r}, which is none of {', '.join(known)}")
 
     @classmethod
     def starting(cls, env_id: str, game: Game, player: str = "") -> "Replay":
@@ -58,10 +64,6 @@ class Replay:
 
     def make_env(self, **overrides: Any) -> GameEnv:
         """A bare environment at the start of the game. `overrides` may change its `obs_type`, for example."""
-        if self.env_id not in ENV_IDS.values():  # or gym.make would import whatever module a file names
-            raise ValueError(
-                f"it is a game of {self.env_id!r}, which is none of {', '.join(ENV_IDS.values())}"
-            )
         quick_start = len(self.actions) < _WORTH_COMPILING and "numpy" in game_spec(self.env_id).backends
         settings = {**self.arguments, "backend": "numpy" if quick_start else None, "render_mode": None}
         env = gym.make(self.env_id, **settings | overrides).unwrapped

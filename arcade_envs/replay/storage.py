@@ -47,8 +47,12 @@ def save_replay(replay: Replay, path: str | os.PathLike[str]) -> None:
         draft.write_bytes(gzip.compress(data, compresslevel=6, mtime=0))
 
 
-def load_replay(path: str | os.PathLike[str]) -> Replay:
-    """Read a replay, and check that it plays back to its recorded result. A bad file raises ValueError."""
+def is_ours(path: str | os.PathLike[str]) -> bool:
+    with Path(path).open("rb") as file:
+        return file.read(3) == b"\x1f\x8b\x08"  # gzip
+
+
+def read_replay(path: str | os.PathLike[str]) -> Replay:
     try:
         replay = _replay_of(_content_of(path))
         replay.check()

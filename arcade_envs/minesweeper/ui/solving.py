@@ -36,7 +36,7 @@ class Adviser:
         position = np.where((grid == FLAG) | (grid == QUESTION), HIDDEN, grid)
         if self._answer is None or mines != self._mines or not np.array_equal(position, self._position):
             self._position, self._mines = position, mines
-            self._answer = _in_background(self._work)
+            self._answer = in_background(self._work)
         return self._answer.result() if self._answer.done() else None
 
     def _work(self) -> Hint:
@@ -59,10 +59,10 @@ def lay_no_guess_board(game: Minesweeper, first_click: int) -> Future[State]:
         twin.prepare(np.array([first_click]))
         return twin.get_state()
 
-    return _in_background(lay)
+    return in_background(lay)
 
 
-def _in_background(work: Callable[[], Result]) -> Future[Result]:
+def in_background(work: Callable[[], Result]) -> Future[Result]:
     answer: Future[Result] = Future()
 
     def run() -> None:

@@ -1,0 +1,1 @@
+"""What only Minesweeper replays have: other programs' games, odds and reviews."""

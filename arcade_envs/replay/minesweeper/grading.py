@@ -1,0 +1,125 @@
+"""Was the player unlucky, or wrong? The exact risk of each reveal, beside the least on offer."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from arcade_envs import minesweeper
+from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN
+from arcade_envs.minesweeper.measures import three_bv
+from arcade_envs.registry import game_spec
+from arcade_envs.replay.minesweeper.turns import Turn, turns_of
+from arcade_envs.replay.record import Replay
+
+
+@dataclass(frozen=True)
+class Move:
+    row: int
+    col: int
+    risk: float | None
+    """The chance of a mine, given all that the player saw. None if the position is too tangled to count."""
+    least_risk: float | None
+    kind: str
+    """`safe`, `forced` (a guess where no cell was safe), `needless` (any other guess) or `tangled`."""
+    hit_mine: bool
+    seconds: float | None
+
+
+@dataclass(frozen=True)
+class Review:
+    player: str
+    rows: int
+    cols: int
+    mines: int
+    outcome: str
+    """`won`, `lost` or `unfinished`."""
+    seconds: float | None
+    """From the first reveal to the last. None if the replay has no times."""
+    three_bv: int | None
+    """None if no mines were laid."""
+    survival: float
+    """The chance of surviving all the guesses, except any in tangled positions."""
+    moves: list[Move]
+
+    @property
+    def won(self) -> bool:
+        return self.outcome == "won"
+
+    @property
+    def fatal_move(self) -> Move | None:
+        return next((move for move in reversed(self.moves) if move.hit_mine), None)
+
+    def count(self, kind: str) -> int:
+        return sum(move.kind == kind for move in self.moves)
+
+    def as_dict(self) -> dict[str, Any]:
+        counts = {f"{kind}_guesses": self.count(kind) for kind in ("needless", "forced")}
+        return {"won": self.won, **counts, **asdict(self)}
+
+
+def review(replay: Replay) -> Review:
+    """Grade a Minesweeper game. All the cells of a chord are judged on the position before it."""
+    game_spec(replay.env_id).require("grading")
+    board, grid, mines = np.array(replay.end["board"], bool), np.array(replay.start["grid"]), mines_of(replay)
+    moves: list[Move] = []
+    survival, began = 1.0, None
+    for turn in turns_of(replay):
+        grid = turn.after
+        if not (cells := turn.reveals):
+            continue
+        began = turn.seconds if began is None else began
+        seconds = None if turn.seconds is None or began is None else round(turn.seconds - began, 3)
+        chances = np.zeros(grid.shape) if _is_promised_safe(replay, turn) else odds_of(turn.before, mines)
+        moves += [_move(turn, cell, chances, seconds) for cell in cells]
+        if chances is not None:
+            survival *= _chance_that_all_are_safe(cells, turn.before, mines, chances)
+    cleared = (grid >= HIDDEN).sum() == mines
+    outcome = "lost" if (grid == EXPLODED).any() else "won" if cleared else "unfinished"
+    seconds, clicks = moves[-1].seconds if moves else None, three_bv(board) if board.sum() == mines else None
+    return Review(replay.player, len(board), board.shape[1], mines, outcome, seconds, clicks, survival, moves)
+
+
+def mines_of(replay: Replay) -> int:
+    env = replay.make_light_env()
+    env.set_state(replay.end)
+    return int(env.game.look()[1]["mines"][0])
+
+
+def odds_of(grid: np.ndarray, mines: int) -> np.ndarray | None:
+    try:
+        return minesweeper.mine_probabilities(grid, mines)
+    except minesweeper.TooTangledError:
+        return None
+
+
+def _is_promised_safe(replay: Replay, turn: Turn) -> bool:
+    """Whether this is a first click that could not lose. A given board promises nothing."""
+    if (turn.before < HIDDEN).any() or (turn.after == EXPLODED).any():
+        return False
+    if replay.footage is not None or replay.arguments["no_guess"]:
+        return True
+    return replay.arguments["first_click"] != "any" and not np.any(replay.start["board"])
+
+
+def _move(turn: Turn, cell: int, chances: np.ndarray | None, seconds: float | None) -> Move:
+    row, col = divmod(cell, turn.before.shape[1])
+    hit_mine = bool(turn.after[row, col] == EXPLODED)
+    if chances is None:
+        return Move(row, col, None, None, "tangled", hit_mine, seconds)
+    risk, least = float(chances[row, col]), float(chances[turn.before >= HIDDEN].min())
+    kind = "forced" if least else "needless" if risk else "safe"
+    return Move(row, col, risk, least, kind, hit_mine, seconds)
+
+
+def _chance_that_all_are_safe(cells: list[int], grid: np.ndarray, mines: int, chances: np.ndarray) -> float:
+    """The cells of a chord depend on each other, so their chances cannot be multiplied."""
+    risks = chances.ravel()
+    uncertain = [cell for cell in cells if risks[cell]]
+    if len(uncertain) < 2 or risks[uncertain].max() == 1:
+        return 1 - float(risks[uncertain].max(initial=0))
+    first, *others = uncertain
+    mined = grid.copy()
+    mined.flat[first] = EXPLODED  # which is how the solver is told of a mine
+    if_mined = _chance_that_all_are_safe(others, mined, mines, minesweeper.mine_probabilities(mined, mines))
+    return max(0.0, _chance_that_all_are_safe(others, grid, mines, chances) - float(risks[first]) * if_mined)
