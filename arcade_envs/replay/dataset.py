@@ -29,14 +29,14 @@ def to_minari(replays: Source | Iterable[Source], dataset_id: str, **env_kwargs:
     if not games:
         raise ValueError("a dataset needs at least one replay with an action")
     first = games[0][1]
-    env = gym.make(first.env_id, **first.arguments | env_kwargs)
-    rules = [(game.env_id, repr(game.arguments | env_kwargs)) for _, game in games]
+    env = gym.make(first.env_id, **first.arguments_with(env_kwargs))
+    rules = [(game.env_id, game.arguments_with(env_kwargs)) for _, game in games]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* is (set to )?None")  # of the fields that Minari would like
         dataset = minari.create_dataset_from_buffers(
             dataset_id,
             [],
-            env=env if len(set(rules)) == 1 else None,
+            env=env if all(each == rules[0] for each in rules) else None,
             observation_space=env.observation_space,
             action_space=env.action_space,
             jpeg_encoding=False,  # which is lossy, and fails on pictures of one channel
@@ -67,15 +67,15 @@ def _episode(name: str, replay: Replay, like: gym.Env, env_kwargs: dict[str, Any
         env = replay.make_env(**env_kwargs)
         if (env.observation_space, env.action_space) != (like.observation_space, like.action_space):
             raise ValueError("its observations or actions differ from those of the first replay")
-        observation, info = env.game.look()
-        observations, infos, steps = [observation[0]], [{key: value[0] for key, value in info.items()}], []
+        observation, info = env.observe()
+        observations, infos, steps = [observation], [info], []
         for index, step in enumerate(replay.play(env)):
             observations.append(step.observation)
             infos.append(step.info)
             steps.append(step)
             if index + 1 in replay.edits:
-                env.set_state(replay.edits[index + 1])
-                if not np.array_equal(env.game.look()[0][0], step.observation):
+                replay.edit(env, index + 1)
+                if not np.array_equal(env.observe()[0], step.observation):
                     raise ValueError(f"its state was replaced after step {index + 1}, so it is no episode")
     except (ValueError, TypeError) as error:
         raise ValueError(f"{name}{f', with {env_kwargs}' if env_kwargs else ''}: {error}") from None

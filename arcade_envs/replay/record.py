@@ -62,33 +62,48 @@ class Replay:
         replay.end = env.get_state()
         return replay
 
+    def arguments_with(self, overrides: dict[str, Any]) -> dict[str, Any]:
+        arguments = dict(self.arguments)
+        if overrides.get("obs_type", arguments.get("obs_type")) != arguments.get("obs_type"):
+            arguments.pop("frame_stack", None)  # which belongs to the recorded type
+        return arguments | overrides
+
     def make_env(self, **overrides: Any) -> GameEnv:
         """A bare environment at the start of the game. `overrides` may change its `obs_type`, for example."""
         quick_start = len(self.actions) < _WORTH_COMPILING and "numpy" in game_spec(self.env_id).backends
-        settings = {**self.arguments, "backend": "numpy" if quick_start else None, "render_mode": None}
-        env = gym.make(self.env_id, **settings | overrides).unwrapped
+        arguments = self.arguments_with(
+            {"backend": "numpy" if quick_start else None, "render_mode": None} | overrides
+        )
+        env = gym.make(self.env_id, **arguments).unwrapped
         assert isinstance(env, GameEnv)
-        env.set_state(self.start)
+        env.set_state(_fitted(self.start, env.game))
         return env
 
     def make_light_env(self) -> GameEnv:
         """`make_env` for those who want no observations, and so should not wait for pictures."""
         return self.make_env(obs_type=game_spec(self.env_id).obs_types[0])
 
+    def edit(self, env: GameEnv, index: int) -> None:
+        """Make the change, if any, that came before this action."""
+        if index in self.edits:
+            present = env.get_state()
+            frames = {key: present[key] for key in _earlier_frames(env.game)}
+            env.set_state(frames | _fitted(self.edits[index], env.game))
+
     def step(self, env: GameEnv, index: int) -> Step:
         """Play one action, in an environment that has played those before it."""
-        if index in self.edits:
-            env.set_state(self.edits[index])
+        self.edit(env, index)
         return Step(*env.step(self.actions[index]))
 
     def play(self, env: GameEnv) -> Iterator[Step]:
         """Each step, in an environment from `make_env`. Raises ValueError if the game ends differently."""
         for index in range(len(self.actions)):
             yield self.step(env, index)
-        reached = env.get_state()
-        env.set_state(self.end)  # which brings a snapshot of any version into today's form
-        for key, recorded in env.get_state().items():
-            if not np.array_equal(reached[key], recorded):
+        ended = env.game.select(np.zeros(1, int))
+        ended.set_state(_fitted(self.end, ended), batched=False)  # which gives any version today's form
+        reached, recorded = env.get_state(), snapshot_of(ended)
+        for key in sorted((reached.keys() | recorded.keys()) - _earlier_frames(ended)):
+            if not np.array_equal(reached.get(key, ()), recorded.get(key, ())):
                 raise ValueError(f"its actions do not lead to the recorded result: {key!r} differs")
 
     def check(self) -> None:
@@ -104,3 +119,18 @@ class Replay:
 
 def snapshot_of(game: Game) -> Snapshot:
     return {key: values[0] for key, values in game.get_state().items()}
+
+
+def _earlier_frames(game: Game) -> set[str]:
+    """The keys that a snapshot may leave out. They decide what is observed, and nothing else."""
+    return game.added_fields.keys() - game.usual_values().keys()
+
+
+def _fitted(snapshot: Snapshot, game: Game) -> Snapshot:
+    """Without the earlier frames of a stack of another height."""
+    if not isinstance(snapshot, dict):
+        raise ValueError(f"a snapshot must be a dict, not {type(snapshot).__name__}")
+    misfits = {
+        key for key in _earlier_frames(game) if np.shape(snapshot.get(key)) != game.added_fields[key].shape
+    }
+    return {key: value for key, value in snapshot.items() if key not in misfits}

@@ -15,6 +15,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from arcade_envs._util.files import writable_folder
 from arcade_envs.env import GameEnv
+from arcade_envs.game import Game
 from arcade_envs.registry import ENV_IDS, game_spec
 from arcade_envs.replay.record import Replay, snapshot_of
 from arcade_envs.replay.storage import SUFFIX, last_game_path, save_replay
@@ -124,14 +125,17 @@ class _Tap(gym.Wrapper):
             return
         replay.edits.pop(len(replay.actions), None)  # made for an action that was refused
         ended = self._game.select(np.zeros(1, int))  # as the last step left it, whatever was set since
-        for name, data in zip(ended.slot_arrays, self._left_as, strict=True):
-            array = getattr(ended.arrays, name)
+        for array, data in zip(_slot_arrays(ended), self._left_as, strict=True):
             array[...] = np.frombuffer(data, array.dtype).reshape(array.shape)
         replay.end = snapshot_of(ended)
         self._recorder.keep(replay, over)
 
     def _memory(self) -> list[bytes]:
-        return [getattr(self._game.arrays, name).tobytes() for name in self._game.slot_arrays]
+        return [array.tobytes() for array in _slot_arrays(self._game)]
+
+
+def _slot_arrays(game: Game) -> list[np.ndarray]:
+    return [array for name in game.slot_arrays if (array := getattr(game.arrays, name)) is not None]
 
 
 def _id_of(env: GameEnv) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from support import BREAKOUT, MINESWEEPER, assert_same, play, random_actions
 
-from arcade_envs.registry import game_spec
+from arcade_envs.registry import ENV_IDS, game_spec
 from arcade_envs.replay import Recorder, Replay, last_game_path, load_replay
 
 
@@ -39,6 +39,48 @@ def test_sticky_actions_and_other_observations_play_back(tmp_path):
         env.reset()
         steps = [result for result in play(env, random_actions(env, 30)) if len(result) == 5]
     assert_same(steps_in(tmp_path), steps)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "arguments", "difficulty"),
+    [
+        (MINESWEEPER, {"num_tasks": 5, "start_task": 7}, {"mines": 4}),
+        (BREAKOUT, {"obs_type": "pixels", "frame_stack": 3}, {"lives": 2}),
+        (
+            ENV_IDS["walls"],
+            {"num_tasks": 9, "wall": np.eye(6, 8, dtype=int)},
+            {"wall": "random", "ball_speed": 2},
+        ),
+    ],
+    ids=["minesweeper", "breakout", "walls"],
+)
+def test_tasks_curricula_stacks_and_resampling_play_back(env_id, arguments, difficulty, tmp_path):
+    steps = []
+    with Recorder(make(env_id, **arguments), tmp_path) as env:
+        env.reset(seed=2)
+        for index, action in enumerate(random_actions(env, 45)):
+            if index == 1:
+                env.unwrapped.configure(**difficulty)
+            if index % 4 == 2:
+                env.unwrapped.resample()
+            steps += play(env, [action])[:1]
+    assert_same(steps_in(tmp_path), steps)
+    assert len(replays_in(tmp_path)) > 1
+
+
+@pytest.mark.parametrize(("recorded", "wanted"), [(1, 3), (4, 2), (4, 1)])
+def test_a_game_plays_back_with_another_frame_stack(recorded, wanted, tmp_path):
+    def steps_of(env):
+        with env:
+            env.reset(seed=0)
+            steps = [env.step(action) for action in (1, 2, 2)]
+            env.unwrapped.configure(lives=2)
+            return steps + [env.step(action) for action in (3, 3)]
+
+    steps_of(Recorder(make(BREAKOUT, obs_type="pixels", frame_stack=recorded), tmp_path))
+    (replay,) = replays_in(tmp_path)
+    played = [tuple(step) for step in replay.play(replay.make_env(frame_stack=wanted))]
+    assert_same(played, steps_of(make(BREAKOUT, obs_type="pixels", frame_stack=wanted)))
 
 
 class Spy(gym.Wrapper):

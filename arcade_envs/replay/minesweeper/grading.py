@@ -83,7 +83,7 @@ def review(replay: Replay) -> Review:
 def mines_of(replay: Replay) -> int:
     env = replay.make_light_env()
     env.set_state(replay.end)
-    return int(env.game.look()[1]["mines"][0])
+    return env.observe()[1]["mines"]
 
 
 def odds_of(grid: np.ndarray, mines: int) -> np.ndarray | None:
