@@ -11,9 +11,10 @@ from arcade_envs.cli.environment import add_environment_arguments
 from arcade_envs.display.arcade import Arcade
 from arcade_envs.display.controller import Controller
 from arcade_envs.display.play import Play
-from arcade_envs.display.window import require_screen
+from arcade_envs.display.window import Window, require_screen
 from arcade_envs.registry import ENV_IDS, game_spec
 from arcade_envs.replay import Recorder
+from arcade_envs.replay.window import show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,7 +57,13 @@ def _record(controller: Controller, folder: Path | None) -> None:
     controller.env = recorder = Recorder(controller.env, None, keep_last=True)
     recorder.folder = str(folder) if folder else None  # unchecked: if it is gone by now, the game goes on
     if isinstance(controller, Play):
-        recorder.clock = controller.clock
+        recorder.clock, controller.review = controller.clock, functools.partial(_review, recorder)
+
+
+def _review(recorder: Recorder, window: Window) -> None:
+    if (replay := recorder.last) is not None:
+        # A graded game opens on its verdict. Any other plays from its start.
+        show(replay, odds=True, at_end="grading" in game_spec(replay.env_id).offers, window=window)
 
 
 def _flags_of_all_games() -> dict[str, dict[str, Any]]:

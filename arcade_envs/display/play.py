@@ -30,8 +30,8 @@ class Play(Controller):
         super().__init__(env_id, settings)
         self.env_id, self.buttons, self.clock = env_id, Buttons(), Stopwatch()
         self.paused = self.over = self.wants_menu = False
-        self.review: Callable[[], None] | None = None
-        """Shows the game that has just ended."""
+        self.review: Callable[[Window], None] | None = None
+        """Shows the game that has just ended in this window, until the person leaves it."""
 
     def open(self, title: str, size: tuple[int, int]) -> None:
         self.title, self.size = title, size
@@ -71,7 +71,9 @@ class Play(Controller):
             self.pause(self.under_way())
             self.wants_menu = True
         elif button == "Review" and self.over and self.review:
-            self.review()
+            size = self.window.size
+            self.review(self.window)
+            self.window.reshape(self.title, size)
         elif button == "Quit":
             self.running = False
 

@@ -12,6 +12,7 @@ from arcade_envs.display.arcade import Arcade
 from arcade_envs.minesweeper.codes import EXPLODED
 from arcade_envs.minesweeper.ui import play as minesweeper_controls
 from arcade_envs.replay import last_game_path, load_replay
+from arcade_envs.replay.window import Playback
 
 
 @pytest.fixture(autouse=True)
@@ -72,6 +73,43 @@ def test_every_game_from_the_menu_is_recorded(play):
     assert np.array_equal(first.end["grid"], retried.end["grid"])
     assert breakout.env_id == "ArcadeEnvs/Breakout-v0"
     assert breakout.end["served"]
+
+
+@pytest.fixture
+def lost_game(play):
+    visitor = play("breakout --set lives=1")
+    visitor.type("v")
+    assert visitor.title.startswith("Breakout")  # there is nothing to review yet
+    slots = visitor.arcade.controller.game.slots
+    slots["served"], slots["ball_y"], slots["ball_vy"] = True, 585, 5
+    visitor.arcade.tick()
+    return visitor
+
+
+def review_until(visitor, event, monkeypatch):
+    """Press V, and return the title under which the review then gets this event."""
+    titles = []
+
+    def advance(*_):
+        titles.append(visitor.title)
+        pygame.event.post(event)
+
+    monkeypatch.setattr(Playback, "advance", advance)
+    pygame.event.post(pygame.Event(pygame.KEYDOWN, key=pygame.K_v))
+    visitor.arcade.tick()
+    return titles[0]
+
+
+def test_v_reviews_an_ended_game_in_its_window_and_esc_returns(lost_game, monkeypatch):
+    escape = pygame.Event(pygame.KEYDOWN, key=pygame.K_ESCAPE)
+    assert review_until(lost_game, escape, monkeypatch).startswith("Replay")
+    assert lost_game.arcade.running
+    assert (lost_game.title, lost_game.arcade.window.size) == ("Breakout: 1 life", (480, 580))
+
+
+def test_closing_the_window_in_a_review_ends_the_command(lost_game, monkeypatch):
+    review_until(lost_game, pygame.Event(pygame.QUIT), monkeypatch)
+    assert not lost_game.arcade.running
 
 
 def test_a_failed_recording_ends_no_game(play, caplog):
