@@ -15,14 +15,14 @@ import numpy as np
 
 from arcade_envs.minesweeper.codes import HIDDEN
 from arcade_envs.minesweeper.solver.certainty import open_safe_cells
-from arcade_envs.minesweeper.solver.counting import count
+from arcade_envs.minesweeper.solver.counting import count, is_interior
 from arcade_envs.minesweeper.solver.endgame import endgame_move
 from arcade_envs.minesweeper.solver.game_tree import this_threads_tree
 from arcade_envs.minesweeper.solver.guessing import CANDIDATE_MARGIN, CANDIDATES, Survey
 from arcade_envs.minesweeper.solver.look_ahead import OF_AN_OUTLOOK, OF_THE_CELL, STAGES
 from arcade_envs.minesweeper.solver.moves import opening
 from arcade_envs.minesweeper.solver.position import list_clues, load, sum_everywhere
-from arcade_envs.minesweeper.solver.sampling import draw_regions, is_interior, new_stream
+from arcade_envs.minesweeper.solver.sampling import draw_regions, new_stream
 from arcade_envs.minesweeper.solver.weights import DEEP, SHALLOW, is_dead, log_safety
 from arcade_envs.minesweeper.solver.workspace import workspace
 
@@ -88,12 +88,14 @@ class Game:
         cells = ranked[distinct & (scores > scores[0] - COMPARED_MARGIN)][:COMPARED]
         features = [survey.describe(cells, ranked, depth) for depth in (SHALLOW, DEEP)]
         living = ~is_dead(features[0])
-        planes, mines, results = self.position[:5], self.position.tally["mines"], []
+        position, results = self.position, []
+        planes = position.opened, position.safe, position.mine, position.unknown, position.need
+        mines = position.tally["mines"]
         saved = np.array(planes)
         for cell in cells:
             for plane, before in zip(planes, saved, strict=True):
                 plane[:] = before
-            self.position.tally["mines"] = mines
+            position.tally["mines"] = mines
             results.append((1 - survey.chances[cell]) * self._open(cell, board, compare=cell == cells[0]))
         if living.sum() > 1:
             rows = np.column_stack([results, log_safety(features[0]), *features])[living]

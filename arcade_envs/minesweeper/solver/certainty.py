@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arcade_envs._util.jit import inline, kernel
+from arcade_envs.minesweeper.solver.compiling import inline, kernel
 from arcade_envs.minesweeper.solver.counting import chance_of, count_afresh
 from arcade_envs.minesweeper.solver.ledger import COUNTED, INTERIOR, Ledger
 from arcade_envs.minesweeper.solver.position import (

@@ -7,18 +7,20 @@ since its result may help elsewhere.
 
 import numpy as np
 
-from arcade_envs._util.jit import inline, jit
+from arcade_envs.minesweeper.solver.compiling import inline, kernel
 from arcade_envs.minesweeper.solver.position import NO_CELL, Position, neighbours, sum_at
 
 
-@jit
 def chained_flip(position: Position) -> int:
     """A cell of a certain 50/50 of any length, or NO_CELL. Its links are clues with one mine in two cells."""
-    stride = position.stride
-    side, chain = np.zeros(len(position.unknown), np.int8), np.empty(position.tally.unknown, np.int64)
-    visited = np.zeros(len(position.unknown), np.int8)
+    side, visited = np.zeros((2, len(position.unknown)), np.int8)
+    return _find_chain(position, side, visited, np.empty(len(side), np.int64))
+
+
+@kernel
+def _find_chain(position: Position, side: np.ndarray, visited: np.ndarray, chain: np.ndarray) -> int:
     for clue in position.clues[: position.tally.clues]:
-        for start in neighbours(clue, stride):
+        for start in neighbours(clue, position.stride):
             if position.unknown[start] and not visited[start]:
                 length = _follow_chain(position, start, side, chain)
                 if length > 1 and _has_no_witness(position, side, chain[:length]):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from arcade_envs._util.jit import inline, kernel
+from arcade_envs.minesweeper.solver.compiling import inline, kernel
 from arcade_envs.minesweeper.solver.diagram import count_backward, count_forward
 from arcade_envs.minesweeper.solver.groups import find_groups
-from arcade_envs.minesweeper.solver.ledger import COUNTED, TOO_TANGLED, Ledger
+from arcade_envs.minesweeper.solver.ledger import COUNTED, INTERIOR, TOO_TANGLED, Ledger
 from arcade_envs.minesweeper.solver.pairs import untangle
 from arcade_envs.minesweeper.solver.position import Position, list_clues
 from arcade_envs.minesweeper.solver.totals import weigh_regions
@@ -47,8 +47,10 @@ def chance_of(ledger: Ledger, cell: int) -> float:
     return ledger.groups[np.uint64(ledger.group_of[np.uint64(cell)])].chance
 
 
-@kernel
-def write_chances(position: Position, ledger: Ledger, chances: np.ndarray) -> None:
+def all_chances(position: Position, ledger: Ledger) -> np.ndarray:
     """After a count, the probability of every unknown cell, and 0 for all other cells."""
-    for cell in range(len(chances)):
-        chances[cell] = position.unknown[cell] * chance_of(ledger, cell)
+    return position.unknown * ledger.groups["chance"][ledger.group_of]
+
+
+def is_interior(position: Position, ledger: Ledger) -> np.ndarray:
+    return position.unknown & (ledger.group_of == INTERIOR)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs._util.jit import inline, kernel
+from arcade_envs.minesweeper.solver.compiling import inline
 from arcade_envs.minesweeper.solver.ledger import (
     CONTRADICTION,
     COUNTED,
@@ -28,7 +28,7 @@ _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 _NO_STATE = -1
 
 
-@kernel
+@inline
 def count_forward(ledger: Ledger, region: Any) -> int:
     """Build the diagram, and count the ways to reach each state with each number of mines."""
     tally, layer = ledger.tally, ledger.tally.states
@@ -58,7 +58,7 @@ def count_forward(ledger: Ledger, region: Any) -> int:
 @inline
 def _add_layer(ledger: Ledger, index: int, layer: int) -> None:
     tally, states, group = ledger.tally, ledger.states, ledger.groups[index]
-    links = ledger.links[index, : group.links]
+    links = ledger.links[8 * index : 8 * index + group.links]
     one_mine = finished = 0
     for link in links:
         one_mine += 1 << link.shift
@@ -127,7 +127,7 @@ def _count_layer(ledger: Ledger, group: Any, layer: int) -> bool:
     return True
 
 
-@kernel
+@inline
 def count_backward(ledger: Ledger, region: Any) -> None:
     """Carry the weights of the last state back through the diagram, and so find each group's chance."""
     forward, backward = ledger.forward, ledger.backward

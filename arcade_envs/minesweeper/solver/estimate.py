@@ -2,18 +2,21 @@
 
 import numpy as np
 
-from arcade_envs._util.jit import jit
-from arcade_envs.minesweeper.solver.position import NO_CELL, Position, neighbours
+from arcade_envs.minesweeper.solver.compiling import kernel
+from arcade_envs.minesweeper.solver.position import Position, neighbours
 
 _ROUNDS = 20
 
 
-@jit
 def likeliest_safe_cell(position: Position) -> int:
     """Start from the mean density, and rescale each clue's cells in turn until they roughly meet its need."""
-    chances = np.zeros(len(position.unknown))
-    for cell in range(len(chances)):
-        chances[cell] = position.unknown[cell] * position.tally.mines / position.tally.unknown
+    chances = position.unknown * float(position.tally["mines"]) / position.tally["unknown"]
+    _rescale(position, chances)
+    return int(np.where(position.unknown, chances, np.inf).argmin())
+
+
+@kernel
+def _rescale(position: Position, chances: np.ndarray) -> None:
     for _ in range(_ROUNDS):
         for clue in position.clues[: position.tally.clues]:
             expected = 1e-12
@@ -21,9 +24,3 @@ def likeliest_safe_cell(position: Position) -> int:
                 expected += chances[cell]
             for cell in neighbours(clue, position.stride):
                 chances[cell] = min(1.0, chances[cell] * position.need[clue] / expected)
-
-    best = NO_CELL
-    for cell in range(len(chances)):
-        if position.unknown[cell] and (best == NO_CELL or chances[cell] < chances[best]):
-            best = cell
-    return best

@@ -11,12 +11,14 @@ Four facts keep the tree small:
 """
 
 import threading
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from arcade_envs._util.jit import inline, kernel
-from arcade_envs.minesweeper.solver.layouts import MAX_LAYOUT_CELLS, bit_count
+from arcade_envs.minesweeper.solver.bundle import Bundle
+from arcade_envs.minesweeper.solver.compiling import inline, kernel
+from arcade_envs.minesweeper.solver.layouts import MAX_LAYOUT_CELLS, bit_count, bits_around
 from arcade_envs.minesweeper.solver.ledger import record
 
 MAX_LAYOUTS = 2**13
@@ -28,7 +30,8 @@ _LEVEL = record(moves=("i4", MAX_LAYOUT_CELLS), sizes=("i4", 10), ends=("i4", 10
 _TALLY = record(search="i8", memo_size="i8", work_left="i8", move="i8", around=("i8", MAX_LAYOUT_CELLS))
 
 
-class Tree(NamedTuple):
+@dataclass(frozen=True)
+class Tree(Bundle):
     layouts: np.ndarray
     """A stack: the parts into which a move splits a set of layouts lie above that set."""
     levels: np.ndarray
@@ -49,15 +52,17 @@ def this_threads_tree() -> Tree:
 
 
 @kernel
-def search(tree: Tree, size: int, cells: int, work: int) -> int:
+def search(tree: Tree, size: int, cells: np.ndarray, stride: int, work: int) -> int:
     """How many of the first `size` layouts perfect play wins, or 0 if `work` does not suffice to tell."""
     tally = tree.tally
     tally.search += 1  # forgets earlier searches, so that the result depends on the arguments alone
     tally.work_left, tally.move, tally.memo_size = work, 0, 256
     while tally.memo_size < min(16 * size, _MEMO_SIZE):
         tally.memo_size *= 2
+    for bit in range(len(cells)):
+        tally.around[bit] = bits_around(cells[bit], cells, stride)
     zero = np.int64(0)  # a literal 0 would compile a second copy of the recursion
-    wins = _wins(tree, zero, size, size, (1 << cells) - 1, zero, zero)
+    wins = _wins(tree, zero, size, size, (1 << len(cells)) - 1, zero, zero)
     return wins if tally.work_left >= 0 else 0
 
 

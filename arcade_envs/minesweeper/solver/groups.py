@@ -6,7 +6,7 @@ an order that keeps few clues partly filled, by always finishing the clue that h
 
 import numpy as np
 
-from arcade_envs._util.jit import inline, kernel
+from arcade_envs.minesweeper.solver.compiling import inline
 from arcade_envs.minesweeper.solver.ledger import (
     CONTRADICTION,
     COUNTED,
@@ -21,7 +21,7 @@ _NO_SLOT = -1
 _WINDOW = (0, 1, 2, 5, 7, 10, 11, 12)  # where the eight neighbours lie in rows of five
 
 
-@kernel
+@inline
 def find_groups(position: Position, ledger: Ledger) -> int:
     tally = ledger.tally
     for cell in ledger.members[: tally.members]:
@@ -98,7 +98,7 @@ def _link(position: Position, ledger: Ledger, index: int, slots_in_use: int) -> 
         found += position.opened[np.uint64(cell)]
     group.links = found
     for i in range(found):
-        clue, link = ledger.clues[cells[i]], ledger.links[index, i]
+        clue, link = ledger.clues[cells[i]], ledger.links[8 * index + i]
         if clue.slot == _NO_SLOT:
             clue.slot = 0
             while slots_in_use >> clue.slot & 1:

@@ -3,13 +3,13 @@
 import numpy as np
 
 from arcade_envs.minesweeper.solver.coin_flips import chained_flip
-from arcade_envs.minesweeper.solver.counting import count, write_chances
+from arcade_envs.minesweeper.solver.counting import all_chances, count
 from arcade_envs.minesweeper.solver.endgame import endgame_move
 from arcade_envs.minesweeper.solver.estimate import likeliest_safe_cell
 from arcade_envs.minesweeper.solver.game_tree import this_threads_tree
 from arcade_envs.minesweeper.solver.ledger import COUNTED, Ledger
 from arcade_envs.minesweeper.solver.likely_flips import weigh_flips
-from arcade_envs.minesweeper.solver.look_ahead import describe
+from arcade_envs.minesweeper.solver.look_ahead import FEATURES, describe
 from arcade_envs.minesweeper.solver.position import Position, list_clues
 from arcade_envs.minesweeper.solver.shortlist import TIE, shortlist
 from arcade_envs.minesweeper.solver.weights import DEEP, SHALLOW, is_dead, score
@@ -45,7 +45,7 @@ def safest_guess(position: Position, ledger: Ledger) -> int:
     list_clues(position)
     if count(position, ledger) != COUNTED:
         return likeliest_safe_cell(position)
-    chances = np.where(position.unknown, Survey(position, ledger).chances, np.inf)
+    chances = np.where(position.unknown, all_chances(position, ledger), np.inf)
     return int(np.argmax(chances < chances.min() + TIE))
 
 
@@ -54,8 +54,7 @@ class Survey:
 
     def __init__(self, position: Position, ledger: Ledger) -> None:
         self.position, self.ledger = position, ledger
-        self.chances, self.doomed = np.zeros((2, len(position.unknown)))
-        write_chances(position, ledger, self.chances)
+        self.chances, self.doomed = all_chances(position, ledger), np.zeros(len(position.unknown))
         self.log_layouts = ledger.tally["log_layouts"]
         self.counts = _WORK // (ledger.tally["work"] + len(self.chances) // 8)
         """How many more counts a stage can afford."""
@@ -83,6 +82,16 @@ class Survey:
         return cells[order], scores[order]
 
     def describe(self, cells: np.ndarray, spares: np.ndarray, depth: int) -> np.ndarray:
-        return describe(
-            self.position, self.ledger, cells, spares, self.chances, self.doomed, self.log_layouts, depth
+        table = np.zeros((len(cells), FEATURES))
+        describe(
+            self.position,
+            self.ledger,
+            cells,
+            spares,
+            self.chances,
+            self.doomed,
+            self.log_layouts,
+            depth,
+            table,
         )
+        return table

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arcade_envs._util.jit import inline, kernel
+from arcade_envs.minesweeper.solver.compiling import inline, kernel
 from arcade_envs.minesweeper.solver.position import Position, neighbours, touches
 
 MAX_LAYOUT_CELLS = 62
@@ -18,7 +18,7 @@ def bit_count(bits: int) -> int:
     return total
 
 
-@kernel
+@inline
 def bits_around(cell: int, cells: np.ndarray, stride: int) -> int:
     """Which of `cells` touch `cell`."""
     bits = 0

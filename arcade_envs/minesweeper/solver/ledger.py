@@ -1,8 +1,11 @@
 """The arrays in which layouts are counted. They are allocated once, and their size is the work limit."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+
+from arcade_envs.minesweeper.solver.bundle import Bundle
 
 MAX_OPEN_CLUES = 21
 """Clues that may be partly filled at once. Each takes three bits of a state's 64-bit key."""
@@ -38,7 +41,8 @@ _TALLY = record(
 )
 
 
-class Ledger(NamedTuple):
+@dataclass(frozen=True)
+class Ledger(Bundle):
     clues: np.ndarray
     """By cell: its `room`, the unknown neighbours that are in no group yet, and its `slot` in the key."""
     group_of: np.ndarray
@@ -47,7 +51,7 @@ class Ledger(NamedTuple):
     groups: np.ndarray
     """A group has `size` members from `first` on, each a mine with probability `chance`."""
     links: np.ndarray
-    """By group, for each clue that it touches: where the key holds it, its need, and the room after."""
+    """Eight per group. For each clue it touches: where the key holds it, its need, and the room after."""
     regions: np.ndarray
     states: np.ndarray
     """A state is reached with `fewest` to `most` mines, and its count for m mines is at `base` + m."""
@@ -66,7 +70,7 @@ def new_ledger(size: int) -> Ledger:
         group_of=np.zeros(size, np.int32),
         members=np.empty(size, np.int32),
         groups=np.zeros(size, _GROUP),
-        links=np.empty((size, 8), _LINK),
+        links=np.empty(8 * size, _LINK),
         regions=np.empty(size, _REGION),
         states=np.empty(MAX_STEPS, _STATE),
         steps=np.empty(MAX_STEPS, _STEP),

@@ -4,11 +4,12 @@ Half of such layouts are lost whatever the player does. A guess that fails mostl
 therefore cheaper than it looks, and one that fails only in them is free.
 """
 
+import functools
 import math
 
 import numpy as np
 
-from arcade_envs._util.jit import inline, jit, kernel
+from arcade_envs.minesweeper.solver.compiling import inline, kernel
 from arcade_envs.minesweeper.solver.counting import chance_of, count
 from arcade_envs.minesweeper.solver.ledger import COUNTED, Ledger
 from arcade_envs.minesweeper.solver.position import NO_CELL, Position, settle_mine, unsettle_mine
@@ -16,7 +17,6 @@ from arcade_envs.minesweeper.solver.position import NO_CELL, Position, settle_mi
 _NEGLIGIBLE = 0.01  # twins that are roughly less likely than this are not counted
 
 
-@jit
 def weigh_flips(
     position: Position, ledger: Ledger, chances: np.ndarray, doomed: np.ndarray, counts: int
 ) -> int:
@@ -25,17 +25,35 @@ def weigh_flips(
     Looks at pairs and 2 x 2 blocks, with at most `counts` counts. If some cell can be a mine only as part of
     a coin flip, opening it costs nothing: it is returned at once. Otherwise returns NO_CELL.
     """
-    log_layouts, s = ledger.tally.log_layouts, position.stride
-    # A shape is its cells, which are mines and safe by turns, and then its witnesses.
-    swaps = np.array(((0, 1, 0, 0), (0, s, 0, 0), (0, 1, s + 1, s)))
-    witnesses = np.array(
-        (
-            (-s - 1, -1, s - 1, -s + 2, 2, s + 2),
-            (-s - 1, -s, -s + 1, 2 * s - 1, 2 * s, 2 * s + 1),
-            (-s - 1, -s + 2, 2 * s - 1, 2 * s + 2, 0, 0),
-        )
+    return _weigh_shapes(
+        position, ledger, chances, doomed, counts, *_shapes(position.stride), np.empty(8, np.int64)
     )
-    mines = np.empty(8, np.int64)
+
+
+@functools.cache
+def _shapes(s: int) -> tuple[np.ndarray, np.ndarray]:
+    """For the stride `s`, each shape's cells, which are mines and safe by turns, and its witnesses."""
+    swaps = (0, 1, 0, 0), (0, s, 0, 0), (0, 1, s + 1, s)
+    witnesses = (
+        (-s - 1, -1, s - 1, -s + 2, 2, s + 2),
+        (-s - 1, -s, -s + 1, 2 * s - 1, 2 * s, 2 * s + 1),
+        (-s - 1, -s + 2, 2 * s - 1, 2 * s + 2, 0, 0),
+    )
+    return np.array(swaps), np.array(witnesses)
+
+
+@kernel
+def _weigh_shapes(
+    position: Position,
+    ledger: Ledger,
+    chances: np.ndarray,
+    doomed: np.ndarray,
+    counts: int,
+    swaps: np.ndarray,
+    witnesses: np.ndarray,
+    mines: np.ndarray,
+) -> int:
+    log_layouts = ledger.tally.log_layouts
     for corner in range(len(chances)):
         for shape in range(3 if position.unknown[corner] else 0):
             swap = swaps[shape, : 4 if shape == 2 else 2]
@@ -79,7 +97,7 @@ def _mines_needed(
     return needed if estimate >= _NEGLIGIBLE else 0
 
 
-@kernel
+@inline
 def _weigh(
     position: Position,
     ledger: Ledger,

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs._util.jit import inline, jit, kernel
+from arcade_envs.minesweeper.solver.compiling import inline, kernel
 from arcade_envs.minesweeper.solver.counting import chance_of, count
 from arcade_envs.minesweeper.solver.ledger import COUNTED, Ledger
 from arcade_envs.minesweeper.solver.outlook import Outlook, outlook
@@ -21,12 +21,12 @@ STAGES = ("end of a line", "after the guess", "further on")
 """A row of features is OF_THE_CELL, and then for each stage OF_AN_OUTLOOK, summed by probability."""
 
 _END, _FIRST, _FURTHER = (len(OF_THE_CELL) + stage * len(OF_AN_OUTLOOK) for stage in range(3))
-_FEATURES = _FURTHER + len(OF_AN_OUTLOOK)
+FEATURES = _FURTHER + len(OF_AN_OUTLOOK)
 _RARE_NUMBERS = 0.01  # the last numbers of a cell are not supposed if they have less than this chance
 _RARE_LINES = 0.03  # a line ends once the chance of reaching it and stalling there is less than this
 
 
-@jit
+@kernel
 def describe(
     position: Position,
     ledger: Ledger,
@@ -36,9 +36,9 @@ def describe(
     doomed: np.ndarray,
     log_layouts: float,
     depth: int,
-) -> np.ndarray:
-    """A row of features for each of `cells`, from lines of at most `depth` moves."""
-    table = np.zeros((len(cells), _FEATURES))
+    table: np.ndarray,
+) -> None:
+    """Fill a row of zeros with the features of each of `cells`, from lines of at most `depth` moves."""
     for index, cell in enumerate(cells):
         risk, features = chances[cell], table[index]
         log_safe = log_layouts + math.log(1 - risk)
@@ -49,7 +49,6 @@ def describe(
         room = sum_at(position.unknown, cell, position.stride) / 8
         for i, value in enumerate((risk, risk**2, doomed[cell] / (1 - risk), interior, room, zero, entropy)):
             features[i] = value
-    return table
 
 
 @kernel

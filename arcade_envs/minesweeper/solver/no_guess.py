@@ -8,9 +8,9 @@ import numpy as np
 
 from arcade_envs import random
 from arcade_envs._util.checks import one_of, whole_number
-from arcade_envs._util.jit import inline, jit
 from arcade_envs.minesweeper.codes import FIRST_CLICKS, HIDDEN, MAX_SIDE
 from arcade_envs.minesweeper.solver.certainty import open_safe_cells
+from arcade_envs.minesweeper.solver.compiling import inline, kernel
 from arcade_envs.minesweeper.solver.inputs import check_shape
 from arcade_envs.minesweeper.solver.ledger import Ledger
 from arcade_envs.minesweeper.solver.position import Position, list_clues, load, sum_everywhere
@@ -36,15 +36,16 @@ def find_board(
 
     # A first click on a mine is no win, so "any" has the same boards as "safe".
     reach = 1 if first_click == "zero" else 0
-    allowed = np.pad(np.ones((rows, cols), bool), 1)
+    allowed = np.zeros((rows + 2, cols + 2), bool)
+    allowed[1:-1, 1:-1] = True
     allowed[row + 1 - reach : row + 2 + reach, col + 1 - reach : col + 2 + reach] = False
     cells = np.flatnonzero(allowed)
     mines = whole_number("mines", mines, 0, len(cells))
 
     position, ledger = workspace(rows, cols)
     blank, start = np.full((rows, cols), HIDDEN, np.int8), (row + 1) * position.stride + col + 1
-    board = np.zeros(allowed.size, np.int8)
-    if not _draw_until_solvable(position, ledger, blank, start, cells, mines, np.uint64(key), board):
+    board, numbers = np.zeros((2, allowed.size), np.int8)
+    if not _draw_until_solvable(position, ledger, blank, start, cells, mines, np.uint64(key), board, numbers):
         raise ValueError(
             f"found no no-guess board of {rows} x {cols} with {mines} mines and first_click={first_click!r} "
             "within the work limit; use fewer mines"
@@ -52,7 +53,7 @@ def find_board(
     return board.reshape(allowed.shape)[1:-1, 1:-1].astype(bool)
 
 
-@jit
+@kernel
 def _draw_until_solvable(
     position: Position,
     ledger: Ledger,
@@ -62,8 +63,9 @@ def _draw_until_solvable(
     mines: int,
     key: np.uint64,
     board: np.ndarray,
+    numbers: np.ndarray,
 ) -> bool:
-    numbers, drawn, work_left = np.zeros(len(board), np.int8), 0, _MAX_WORK
+    drawn, work_left = 0, np.int64(_MAX_WORK)  # a literal would compile a second open_safe_cells
     while work_left > 0:
         for i in range(mines):  # the start of a Fisher-Yates shuffle
             j = i + np.int64(_below(_number(key, np.uint64(drawn + i)), np.uint64(len(cells) - i)))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arcade_envs._util.jit import inline, kernel
+from arcade_envs.minesweeper.solver.compiling import inline
 from arcade_envs.minesweeper.solver.counting import chance_of
 from arcade_envs.minesweeper.solver.ledger import INTERIOR, Ledger
 from arcade_envs.minesweeper.solver.position import NO_CELL, Position, neighbours
@@ -28,7 +28,7 @@ class Outlook(NamedTuple):
     """The most telling safe cell, or else the best guess. NO_CELL if there is none to name."""
 
 
-@kernel
+@inline
 def outlook(position: Position, ledger: Ledger, spares: np.ndarray) -> Outlook:
     """The first of `spares` that is still in the interior stands for all of it."""
     interior = ledger.groups[INTERIOR]

@@ -1,6 +1,6 @@
 """A rule that compares two clues. It is used only to cut a tangle that is too wide to count."""
 
-from arcade_envs._util.jit import inline, kernel
+from arcade_envs.minesweeper.solver.compiling import inline, kernel
 from arcade_envs.minesweeper.solver.position import (
     Position,
     exhaust_rules,

@@ -4,12 +4,14 @@ Cells are numbered row by row on a board with a border one cell wide, so that ev
 neighbours. The rules are passes over whole planes, which the compiler turns into vector instructions.
 """
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from arcade_envs._util.jit import inline, kernel
 from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN
+from arcade_envs.minesweeper.solver.bundle import Bundle
+from arcade_envs.minesweeper.solver.compiling import inline, kernel
 
 NO_CELL = 0
 """A corner of the border."""
@@ -19,7 +21,8 @@ _MAX_ROUNDS = 32  # the rules only save work, since counting finds whatever they
 _TALLY = np.dtype([("unknown", "i8"), ("mines", "i8"), ("clues", "i8")], align=True)
 
 
-class Position(NamedTuple):
+@dataclass(frozen=True)
+class Position(Bundle):
     """A real cell is in exactly one of the planes `opened`, `safe`, `mine` and `unknown`."""
 
     opened: np.ndarray
@@ -32,15 +35,17 @@ class Position(NamedTuple):
     """The open cells that touch unknown ones, as of the last `list_clues`."""
     tally: Any
     """How many cells are `unknown`, how many `mines` they hold, and how many `clues` there are."""
-    scratch: np.ndarray
+    marks: np.ndarray
+    sums: np.ndarray
+    """This and `marks` are scratch planes."""
     stride: int
 
 
 def new_position(rows: int, cols: int) -> Position:
     size = (rows + 2) * (cols + 2)
-    opened, safe, mine, unknown, need = np.zeros((5, size), np.int8)
-    clues, tally, scratch = np.zeros(size, np.int32), np.zeros(1, _TALLY)[0], np.zeros((2, size), np.int8)
-    return Position(opened, safe, mine, unknown, need, clues, tally, scratch, cols + 2)
+    opened, safe, mine, unknown, need, marks, sums = np.zeros((7, size), np.int8)
+    clues, tally = np.zeros(size, np.int32), np.zeros(1, _TALLY)[0]
+    return Position(opened, safe, mine, unknown, need, clues, tally, marks, sums, cols + 2)
 
 
 @inline
@@ -80,7 +85,7 @@ def sum_everywhere(plane: np.ndarray, stride: int, sums: np.ndarray) -> None:
 @kernel
 def load(position: Position, grid: np.ndarray, mines: int) -> None:
     """Start from a grid. Flags count as hidden, and an exploded mine is a known one."""
-    codes, need = position.scratch[0], position.need
+    codes, need = position.marks, position.need
     for cell in range(len(codes)):
         codes[cell] = _BORDER
     for row in range(grid.shape[0]):
@@ -131,7 +136,7 @@ def unsettle_mine(position: Position, cell: int) -> None:
 def apply_rules(position: Position) -> int:
     """Apply each rule once to every number. Returns how many safe cells were found."""
     opened, unknown, need, stride = position.opened, position.unknown, position.need, position.stride
-    marks, sums = position.scratch[0], position.scratch[1]
+    marks, sums = position.marks, position.sums
     cells = range(len(unknown))
     mines = safe = np.int32(0)
 
@@ -172,7 +177,7 @@ def exhaust_rules(position: Position) -> None:
 @kernel
 def list_clues(position: Position) -> None:
     """Bring `clues` and `tally` up to date. A number that can no longer be met is listed too."""
-    marks, sums = position.scratch[0], position.scratch[1]
+    marks, sums = position.marks, position.sums
     sum_everywhere(position.unknown, position.stride, sums)
     unknown = clues = 0
     for cell in range(len(marks)):

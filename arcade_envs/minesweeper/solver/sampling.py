@@ -13,10 +13,11 @@ from numpy.typing import ArrayLike
 
 from arcade_envs import random
 from arcade_envs._util import checks
-from arcade_envs._util.jit import inline, kernel
+from arcade_envs.minesweeper.solver.compiling import inline, kernel
+from arcade_envs.minesweeper.solver.counting import is_interior
 from arcade_envs.minesweeper.solver.diagram import WAYS
 from arcade_envs.minesweeper.solver.inputs import checked_grids
-from arcade_envs.minesweeper.solver.ledger import INTERIOR, Ledger
+from arcade_envs.minesweeper.solver.ledger import Ledger
 from arcade_envs.minesweeper.solver.position import Position
 from arcade_envs.minesweeper.solver.probabilities import mine_probabilities
 from arcade_envs.minesweeper.solver.totals import own_counts
@@ -54,10 +55,6 @@ def boards_from_keys(grid: np.ndarray, mines: int, keys: np.ndarray) -> np.ndarr
 def new_stream(seed: int) -> np.ndarray:
     """A key, and how many of its numbers have been drawn."""
     return np.append(random.keys_from_seeds(np.array([seed], np.uint64)), np.uint64(0))
-
-
-def is_interior(position: Position, ledger: Ledger) -> np.ndarray:
-    return position.unknown & (ledger.group_of == INTERIOR)
 
 
 @kernel

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from arcade_envs._util.jit import inline, jit
+from arcade_envs.minesweeper.solver.compiling import inline, kernel
 from arcade_envs.minesweeper.solver.position import NO_CELL, Position, neighbours, sum_at, touches
 
 TIE = 1e-9
@@ -13,12 +13,24 @@ TIE = 1e-9
 _PROMISE_WEIGHT = 0.12
 
 
-@jit
 def shortlist(
     position: Position, chances: np.ndarray, doomed: np.ndarray, length: int, margin: float
 ) -> np.ndarray:
     """At most `length` cells, best first, whose estimates are within `margin` of the best."""
-    estimates = _promises(position, chances)
+    cells = np.empty(length, np.int64)
+    return cells[: _pick(position, chances, doomed, margin, np.zeros(len(chances)), cells)]
+
+
+@kernel
+def _pick(
+    position: Position,
+    chances: np.ndarray,
+    doomed: np.ndarray,
+    margin: float,
+    estimates: np.ndarray,
+    cells: np.ndarray,
+) -> int:
+    _write_promises(position, chances, estimates)
     for cell in range(len(chances)):
         safety = 1 - chances[cell]
         if not position.unknown[cell]:
@@ -26,8 +38,8 @@ def shortlist(
         else:
             estimates[cell] = safety * math.exp(_PROMISE_WEIGHT * estimates[cell] - doomed[cell] / safety)
 
-    cells, found, bar = np.empty(length, np.int64), 0, -1.0
-    while found < length:
+    found, bar = 0, -1.0
+    while found < len(cells):
         best, top = NO_CELL, bar
         for cell in range(len(chances)):
             if estimates[cell] > top + TIE:
@@ -43,13 +55,13 @@ def shortlist(
             for cell in range(len(chances)):
                 if estimates[cell] > top - TIE and sum_at(position.opened, cell, position.stride) == 0:
                     estimates[cell] = -np.inf
-    return cells[:found]
+    return found
 
 
-@jit
-def _promises(position: Position, chances: np.ndarray) -> np.ndarray:
+@inline
+def _write_promises(position: Position, chances: np.ndarray, promises: np.ndarray) -> None:
     """Roughly, the chance that a cell's number clears others: it is 0, or all from a clue that it covers."""
-    stride, promises = position.stride, np.zeros(len(chances))
+    stride = position.stride
     for cell in range(len(chances)):
         if position.unknown[cell]:
             promises[cell] = _all_clear(chances, cell, stride)
@@ -58,7 +70,6 @@ def _promises(position: Position, chances: np.ndarray) -> np.ndarray:
             for cell in range(clue + row * stride - 2, clue + row * stride + 3):
                 if 0 <= cell < len(chances) and position.unknown[cell]:
                     promises[cell] = max(promises[cell], _clear_beyond(position, chances, cell, clue))
-    return promises
 
 
 @inline

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs._util.jit import inline, kernel
+from arcade_envs.minesweeper.solver.compiling import inline
 from arcade_envs.minesweeper.solver.diagram import share
 from arcade_envs.minesweeper.solver.ledger import (
     COUNTED,
@@ -25,7 +25,7 @@ from arcade_envs.minesweeper.solver.ledger import (
 _LEAST_WEIGHT = 1e-300  # what is possible must not round to impossible
 
 
-@kernel
+@inline
 def weigh_regions(ledger: Ledger, mines: int) -> int:
     """Fill in the weights of each region's last state, the interior's chance, and the number of layouts.
 

@@ -1,0 +1,77 @@
+"""Named arrays that kernels hand on as one pointer.
+
+A named tuple would do the same job, but Numba spreads it over seven arguments per array, in every call.
+"""
+
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import NativeValue, lower_getattr_generic, models, register_model, unbox
+
+_WORD = ir.IntType(64)
+
+
+class Bundle:
+    """The base of a frozen dataclass whose fields are contiguous vectors, records and whole numbers."""
+
+    def __post_init__(self) -> None:
+        fields = vars(self)
+        kind = _BundleType(type(self).__name__, {name: numba.typeof(value) for name, value in fields.items()})
+        table = np.array([_entry(value) for value in fields.values()], np.int64)
+        fields.update(_numba_type_=kind, _table=table, _address=table.ctypes.data)
+
+
+def _entry(value: Any) -> tuple[int, int]:
+    """A field's address and length, or its value."""
+    return (
+        (value, 0)
+        if isinstance(value, int)
+        else (np.frombuffer(value.data, np.uint8).ctypes.data, value.size)
+    )
+
+
+class _BundleType(types.Type):
+    def __init__(self, name: str, fields: dict[str, Any]) -> None:
+        super().__init__(name)
+        self.fields = fields
+
+
+register_model(_BundleType)(models.OpaqueModel)
+
+
+@unbox(_BundleType)
+def _pointer_to_table(_kind: Any, bundle: Any, call: Any) -> Any:
+    address = call.pyapi.object_getattr_string(bundle, "_address")
+    pointer = call.pyapi.long_as_voidptr(address)
+    call.pyapi.decref(address)
+    return NativeValue(pointer)
+
+
+@infer_getattr
+class _FieldTypes(AttributeTemplate):
+    key = _BundleType
+
+    def generic_resolve(self, kind: Any, name: str) -> Any:
+        return kind.fields.get(name)
+
+
+@lower_getattr_generic(_BundleType)
+def _read_field(context: Any, builder: Any, kind: Any, table: Any, name: str) -> Any:
+    def read(column: int, word: Any) -> Any:
+        index = _WORD(2 * list(kind.fields).index(name) + column)
+        value = builder.load(builder.gep(builder.bitcast(table, word.as_pointer()), [index]))
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))  # so loops need not reread it
+        return value
+
+    field = kind.fields[name]
+    if not isinstance(field, types.Array):
+        return read(0, context.get_value_type(field))
+    array, item = context.make_array(field)(context, builder), context.get_data_type(field.dtype)
+    size = _WORD(context.get_abi_sizeof(item))
+    data, length = read(0, item.as_pointer()), read(1, _WORD)
+    context.populate_array(array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None)
+    return array._getvalue()
