@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from arcade_envs.breakout import constants as c
-from arcade_envs.breakout import pixels, rules, stacks
+from arcade_envs.breakout import physics, pixels, rules, stacks
 from arcade_envs.breakout import state as layout
 from arcade_envs.breakout.options import MAX_LEVEL, MAX_LIVES, Options, WallOptions
 from arcade_envs.breakout.spec import SPEC, WALLS_SPEC
@@ -122,7 +122,7 @@ class Breakout(Game):
 
     def _restore(self, state: State) -> None:
         slots = self.slots
-        slots["speed"] = rules.level_speed(slots["level"]) * slots["ball_speed"]
+        slots["speed"] = physics.level_speed(np, slots["level"]) * slots["ball_speed"]
         slots["hits_left"] = slots["bricks"].sum(axis=1)
         if self.arrays.past is not None:
             stacks.restore(self.arrays.past, slots, state)

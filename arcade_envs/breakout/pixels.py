@@ -39,18 +39,6 @@ ROW_SPANS = _spans(c.BRICKS_TOP, c.ROW_PITCH, c.BRICK_HEIGHT, c.ROWS, Y_SCALE)
 COL_SPANS = _spans(c.BRICKS_LEFT, c.COL_PITCH, c.BRICK_WIDTH, c.COLS, X_SCALE)
 
 
-def _brick_map() -> np.ndarray:
-    brick_at = np.full((SIZE, SIZE), -1)
-    for row, (top, bottom) in enumerate(ROW_SPANS):
-        for col, (left, right) in enumerate(COL_SPANS):
-            brick_at[top:bottom, left:right] = row * c.COLS + col
-    return brick_at
-
-
-BRICK_AT = _brick_map()
-"""The brick that covers each pixel, or -1."""
-
-
 def start(centre: Any, scale: float, length: Any) -> Any:
     """The first pixel of a shape `length` pixels long, moved inside the picture if need be."""
     return np.minimum(np.maximum(np.floor(centre * scale - length / 2 + 0.5), 0.0), SIZE - length)

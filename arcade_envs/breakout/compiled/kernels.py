@@ -1,4 +1,4 @@
-"""The rules of `rules.py`, compiled: the same functions, with bit-identical results."""
+"""The rules of `rules.py` and `physics.py`, compiled, with bit-identical results."""
 
 from typing import Any
 

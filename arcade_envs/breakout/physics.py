@@ -1,0 +1,157 @@
+"""One frame of Breakout, written once for NumPy and for JAX.
+
+A rule is a pure function. It takes an array namespace `xp` and a `game`, which maps the field names of
+`state.SLOT` to arrays, and returns the fields that it changes. `frame` says when each rule applies.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from arcade_envs.breakout import constants as c
+from arcade_envs.breakout.state import serve_direction
+
+Changes = dict[str, Any]
+
+_BRICKS = np.arange(c.ROWS * c.COLS)
+_LEFTS = c.BRICKS_LEFT + c.COL_PITCH * np.arange(c.COLS)
+_TOPS = c.BRICKS_TOP + c.ROW_PITCH * np.arange(c.ROWS)
+
+
+class Engine(NamedTuple):
+    """What NumPy, on a whole batch, and JAX, on one game under `vmap`, each do in their own way."""
+
+    when: Callable[..., Any]
+    """`when(mask, rule, game, *values)` returns the game, changed by the rule where the mask holds."""
+    draw: Callable[[Any], Any]
+    """From a mask to random fractions. Those outside the mask go unused."""
+
+
+def frame(engine: Engine, settings: Any, game: Any, playing: Any, action: Any) -> Any:
+    when, draw = engine
+    running = playing & has_frames_left(settings, game)
+    sticks = draw(running & (settings["stickiness"] > 0)) < settings["stickiness"]
+    game = when(running, _take_action, game, action, sticks)
+
+    due = (game["last_action"] == c.FIRE) | (game["waited"] >= settings["serve_timeout"])
+    serving = running & ~game["served"] & due
+    game = when(serving, _serve, game, draw(serving))
+    game = when(running, _move_paddle, game)
+    game = when(running & ~game["served"], _wait, game)
+
+    flying = running & game["served"]
+    game = when(flying, _fly, game)
+    lost = flying & (game["ball_y"] > c.LOST_Y)
+    game = when(lost, _lose_life, game)
+    game = when(lost & (game["lives"] > 0), _new_ball, game)
+
+    flying = flying & ~lost
+    game = when(flying & _meets_paddle(game), _rebound, game)
+    game = when(flying & (game["ball_y"] - c.RADIUS < c.BRICKS_BOTTOM), _hit_brick, game)
+    return when(flying & (game["hits_left"] == 0), _next_level, game)
+
+
+def has_frames_left(settings: Any, game: Any) -> Any:
+    return (game["lives"] > 0) & (game["frames"] < settings["frame_limit"])
+
+
+def level_speed(xp: Any, level: Any) -> Any:
+    later = xp.minimum(c.FIRST_SPEED + c.SPEED_A_LEVEL * level, c.TOP_SPEED)
+    return xp.where(level == 1, c.FIRST_SPEED, later)
+
+
+def start_level(xp: Any, game: Any, level: Any) -> Changes:
+    paddle = {"paddle_x": c.PADDLE_START}
+    return {
+        "level": level,
+        "speed": level_speed(xp, level) * game["ball_speed"],
+        "bricks": game["wall"],
+        "hits_left": game["wall"].sum(axis=-1),
+        **paddle,
+        **_new_ball(xp, paddle),
+    }
+
+
+def _next_level(xp: Any, game: Any) -> Changes:
+    return start_level(xp, game, game["level"] + 1)
+
+
+def _new_ball(xp: Any, game: Any) -> Changes:
+    at_rest = {"ball_vx": 0, "ball_vy": 0, "served": False, "waited": 0}
+    return {"ball_x": game["paddle_x"], "ball_y": c.WAITING_Y, **at_rest}
+
+
+def _take_action(xp: Any, game: Any, action: Any, sticks: Any) -> Changes:
+    return {"frames": game["frames"] + 1, "last_action": xp.where(sticks, game["last_action"], action)}
+
+
+def _serve(xp: Any, game: Any, fraction: Any) -> Changes:
+    across, down = serve_direction(fraction, xp.sqrt)
+    return {"ball_vx": game["speed"] * across, "ball_vy": game["speed"] * down, "served": True, "waited": 0}
+
+
+def _move_paddle(xp: Any, game: Any) -> Changes:
+    action, half = game["last_action"], game["paddle_width"] / 2
+    shift = c.PADDLE_SPEED * (action == c.RIGHT) - c.PADDLE_SPEED * (action == c.LEFT)
+    return {"paddle_x": xp.clip(game["paddle_x"] + shift, half, c.WIDTH - half)}
+
+
+def _wait(xp: Any, game: Any) -> Changes:
+    return {"ball_x": game["paddle_x"], "waited": game["waited"] + 1}
+
+
+def _fly(xp: Any, game: Any) -> Changes:
+    vx, vy = game["ball_vx"], game["ball_vy"]
+    x, y = game["ball_x"] + vx, game["ball_y"] + vy
+    return {
+        "ball_x": xp.clip(x, c.BALL_MIN_X, c.BALL_MAX_X),
+        "ball_y": xp.maximum(y, c.BALL_MIN_Y),
+        "ball_vx": xp.where(x < c.BALL_MIN_X, abs(vx), xp.where(x > c.BALL_MAX_X, -abs(vx), vx)),
+        "ball_vy": xp.where(y < c.BALL_MIN_Y, abs(vy), vy),
+    }
+
+
+def _lose_life(xp: Any, game: Any) -> Changes:
+    return {"lives": game["lives"] - 1}
+
+
+def _meets_paddle(game: Any) -> Any:
+    in_reach = abs(game["ball_x"] - game["paddle_x"]) <= game["paddle_width"] / 2 + c.RADIUS
+    level_with = (game["ball_y"] >= c.CATCH_TOP) & (game["ball_y"] <= c.CATCH_BOTTOM)
+    return (game["ball_vy"] > 0) & in_reach & level_with
+
+
+def _rebound(xp: Any, game: Any) -> Changes:
+    vy = -game["ball_vy"]
+    vx = (game["ball_x"] - game["paddle_x"]) / (game["paddle_width"] / 2) * abs(vy) * c.DEFLECTION
+    speed, cap = xp.sqrt(vx * vx + vy * vy), c.SPEED_CAP * game["speed"]
+    scale = cap / xp.maximum(speed, cap)
+    return {"ball_vx": vx * scale, "ball_vy": vy * scale, "ball_y": c.REBOUND_Y}
+
+
+def _hit_brick(xp: Any, game: Any) -> Changes:
+    """The ball hits the first living brick that it overlaps, if there is one."""
+    bricks, score = game["bricks"], game["score"]
+    depth_x = _depths(xp, game["ball_x"], _LEFTS, c.BRICK_WIDTH)
+    depth_y = _depths(xp, game["ball_y"], _TOPS, c.BRICK_HEIGHT)
+    touched = ((depth_y > 0)[..., :, None] & (depth_x > 0)[..., None, :]).reshape(bricks.shape) & (bricks > 0)
+    first = touched.argmax(axis=-1)[..., None]
+
+    def at(values: Any, index: Any) -> Any:
+        return xp.take_along_axis(values, index, axis=-1)[..., 0]
+
+    hit, sideways = at(touched, first), at(depth_x, first % c.COLS) < at(depth_y, first // c.COLS)
+    return {
+        "ball_vx": xp.where(hit & sideways, -game["ball_vx"], game["ball_vx"]),
+        "ball_vy": xp.where(hit & ~sideways, -game["ball_vy"], game["ball_vy"]),
+        "bricks": bricks - (hit[..., None] & (first == _BRICKS)),
+        "hits_left": game["hits_left"] - hit,
+        "score": score + hit * c.POINTS * at(game["wall"], first).astype(score.dtype) * game["level"],
+    }
+
+
+def _depths(xp: Any, centre: Any, starts: np.ndarray, length: int) -> Any:
+    """How far the ball reaches into each row or column of bricks, from the nearer side."""
+    centre = centre[..., None]
+    return xp.minimum((centre + c.RADIUS) - starts, (starts + length) - (centre - c.RADIUS))
