@@ -27,4 +27,5 @@ WALLS_SPEC = replace(
     SPEC,
     name="Breakout walls",
     headline=(*SPEC.headline, "paddle_width", "ball_speed", "num_tasks", "start_task"),
+    jax=Late("arcade_envs.jax.breakout:Walls"),
 )

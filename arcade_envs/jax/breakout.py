@@ -1,0 +1,225 @@
+"""Breakout for gymnax. Its rules and observations are the very functions of the NumPy back end."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import struct
+from gymnax.environments import environment
+
+from arcade_envs.breakout import constants as c
+from arcade_envs.breakout import game as batch
+from arcade_envs.breakout import observations, physics, pixels, stacks, walls
+from arcade_envs.breakout.options import MAX_LEVEL, MAX_LIVES
+from arcade_envs.breakout.state import SLOT
+from arcade_envs.game import State, tightest
+from arcade_envs.jax.environment import LARGEST, GameEnvironment, refuse, small_tasks
+
+FEWEST_WALLS, MOST_WALLS = 2**16, 2**20
+"""In the table of the tasks' walls."""
+
+
+@struct.dataclass
+class EnvState(environment.EnvState):
+    """The fields of `breakout.state.SLOT` that a running game needs."""
+
+    frames: jax.Array
+    waited: jax.Array
+    score: jax.Array  # a float, since high levels would overflow 32 bits
+    paddle_x: jax.Array
+    ball_x: jax.Array
+    ball_y: jax.Array
+    ball_vx: jax.Array
+    ball_vy: jax.Array
+    speed: jax.Array
+    level: jax.Array
+    lives: jax.Array
+    first_lives: jax.Array
+    hits_left: jax.Array
+    last_action: jax.Array
+    served: jax.Array
+    bricks: jax.Array
+    wall: jax.Array
+    paddle_width: jax.Array
+    ball_speed: jax.Array
+    task: jax.Array
+    past: dict[str, jax.Array]  # for a frame stack: what the earlier frames showed, oldest first
+
+
+_TYPES = {
+    field.name: {"f": np.float32, "i": np.int32}.get(SLOT[field.name].base.kind, SLOT[field.name].base)
+    for field in fields(EnvState)[1:-1]
+} | {"score": np.float32}
+
+
+@struct.dataclass
+class EnvParams(environment.EnvParams):
+    repeat_action_probability: float = 0.0
+    lives: int = 3
+    level: int = 1
+
+
+@struct.dataclass
+class WallParams(EnvParams):
+    wall: Any = None  # (6, 8) hit points, or all zero for those of the task
+    paddle_width: float = c.PADDLE_WIDTH
+    ball_speed: float = 1.0
+    num_tasks: int = 0
+    start_task: int = 0
+
+
+class Breakout(GameEnvironment):
+    def __init__(self, game: batch.Breakout) -> None:
+        super().__init__(game)
+        (settings,) = game.arrays.settings
+        self.settings = {name: min(settings[name].item(), LARGEST) for name in settings.dtype.names}
+        self.stacked = [key.removeprefix("past_") for key in stacks.KEYS if self.options.frame_stack > 1]
+
+    @property
+    def default_params(self) -> EnvParams:
+        options = self.options
+        steps = options.max_frames and -(-options.max_frames // options.frameskip)
+        limit = tightest(steps, self.game.step_cap, LARGEST)
+        return EnvParams(limit, options.repeat_action_probability, options.lives, options.level)
+
+    def reset_env(self, key: jax.Array, params: EnvParams) -> tuple[jax.Array, EnvState]:
+        lives, level = jnp.clip(params.lives, 1, MAX_LIVES), jnp.clip(params.level, 1, MAX_LEVEL)
+        start = {"frames": 0, "score": 0, "last_action": c.NOOP, "lives": lives, "first_lives": lives}
+        game = _typed(start | self._content(key, params))
+        game |= _typed(physics.start_level(jnp, game, jnp.int32(level)))
+        past = {name: game[name][None].repeat(self.options.frame_stack - 1, axis=0) for name in self.stacked}
+        state = EnvState(time=jnp.int32(0), past=past, **game)
+        return self.get_obs(state), state
+
+    def _content(self, key: jax.Array, params: Any) -> dict[str, Any]:
+        return {"wall": c.FULL_BRICKS, "paddle_width": c.PADDLE_WIDTH, "ball_speed": 1, "task": -1}
+
+    def step_env(self, key: jax.Array, state: EnvState, action: Any, params: EnvParams) -> tuple[Any, ...]:
+        action = self._checked(action)
+        action = jnp.where((action >= 0) & (action < self.num_actions), action, c.NOOP)
+        playing = ~(self.is_terminated(state, params) | self.is_truncated(state, params))
+        settings = self.settings | {"stickiness": params.repeat_action_probability}
+
+        def frame(game: dict[str, Any], fractions: jax.Array) -> tuple[dict[str, Any], None]:
+            unused = iter(fractions)
+            engine = physics.Engine(_when, draw=lambda mask: next(unused))
+            return physics.frame(engine, settings, game, playing, action), None
+
+        # The frames count the points from zero, so that a reward stays exact beside any score.
+        game = {name: getattr(state, name) for name in _TYPES} | {"score": jnp.float32(0)}
+        game, _ = jax.lax.scan(frame, game, jax.random.uniform(key, (self.options.frameskip, 2), jnp.float32))
+        reward, game["score"] = game["score"], state.score + game["score"]
+        past = {name: jnp.where(playing, shown[1:], shown[:-1]) for name, shown in _shown(state).items()}
+        state = EnvState(time=state.time + playing, past=past, **game)
+        info = {name: game[name] for name in self.game.info_fields}
+        return self.get_obs(state), state, reward, self.is_terminated(state, params), info
+
+    def get_obs(self, state: EnvState, params: Any = None, key: Any = None) -> jax.Array:
+        game, shape = vars(state), self.game.observation.shape
+        if self.options.obs_type == "state":
+            parts = observations.vector_parts(jnp, self.settings, game, *shape)
+            return jnp.concatenate(parts, dtype=jnp.float32)
+
+        def picture(shown: dict[str, jax.Array]) -> jax.Array:
+            return observations.picture(jnp, game | shown, _across)
+
+        return jax.vmap(picture)(_shown(state)) if self.stacked else picture({}).reshape(shape)
+
+    def is_terminated(self, state: EnvState, params: Any = None) -> jax.Array:
+        return state.lives == 0
+
+    def is_truncated(self, state: EnvState, params: EnvParams) -> jax.Array:
+        return super().is_truncated(state, params) | (state.frames >= self.settings["frame_limit"])
+
+    def _read(self, games: batch.Breakout) -> EnvState:
+        game = {name: games.slots[name] for name in _TYPES}
+        game["score"] = game["score"].astype(np.float32)
+        game["task"] = (
+            small_tasks(game["task"]) if "task" in games.info_fields else np.full(games.num_slots, -1)
+        )
+        past = {name: games.state_value(f"past_{name}") for name in self.stacked}
+        return EnvState(time=games.slots["steps"], past=past, **game)
+
+    def _write(self, states: EnvState) -> State:
+        # In float32 a paddle at the side may stick out by a rounding error, which `set_state` refuses.
+        half = states.paddle_width.astype(float) / 2
+        values = vars(states) | {"paddle_x": states.paddle_x.clip(half, c.WIDTH - half)}
+        values |= {f"past_{name}": past for name, past in states.past.items()}
+        known = self.game.state_fields | self.game.added_fields
+        shaped = {key: values[key].reshape(-1, *known[key].shape) for key in known.keys() & values.keys()}
+        return {"steps": states.time, **shaped}
+
+
+class Walls(Breakout):
+    """The generator of walls needs 64 bits, so it fills a table beforehand, from `start_task` on."""
+
+    def __init__(self, game: batch.Walls) -> None:
+        super().__init__(game)
+        first, count = self.options.start_task, max(self.options.num_tasks, FEWEST_WALLS)
+        if count > MOST_WALLS:
+            refuse(f"num_tasks={count}", f"the table of walls holds at most {MOST_WALLS:,}")
+        if first + count > LARGEST:
+            refuse(f"start_task={first}", "the tasks from there on do not fit 32 bits")
+        self.tasks = range(first, first + count)
+        self.walls = walls.walls_of(np.arange(first, first + count))
+
+    @property
+    def default_params(self) -> WallParams:
+        names = "paddle_width", "ball_speed", "num_tasks", "start_task"
+        return WallParams(
+            **vars(super().default_params),
+            wall=self.game.slots["next_wall"][0].reshape(c.ROWS, c.COLS).copy(),
+            **{name: getattr(self.options, name) for name in names},
+        )
+
+    def _check_arguments(self, known: dict[str, Any]) -> None:
+        if isinstance(wall := known.get("wall"), str):
+            raise TypeError(f"params.wall must be (6, 8) hit points, all zero for the task's, not {wall!r}")
+        by_task = np.array_equal(known.get("wall", ()), np.zeros((c.ROWS, c.COLS)))
+        super()._check_arguments(known | {"wall": "random"} if by_task else known)
+        first = known.get("start_task", self.tasks.start)
+        last = first + max(known.get("num_tasks", 0) - 1, 0)
+        if first not in self.tasks or last not in self.tasks:
+            raise ValueError(
+                f"this environment has the walls of the tasks {self.tasks[0]:,} to {self.tasks[-1]:,}, not "
+                f"{first:,} to {last:,}: give that start_task and num_tasks to make()"
+            )
+
+    def _content(self, key: jax.Array, params: WallParams) -> dict[str, Any]:
+        first = jnp.clip(params.start_task, self.tasks[0], self.tasks[-1])
+        count = jnp.minimum(
+            jnp.where(params.num_tasks > 0, params.num_tasks, LARGEST), self.tasks.stop - first
+        )
+        task = first + jax.random.randint(key, (), 0, count, jnp.int32)
+        wall = jnp.clip(jnp.asarray(params.wall), 0, c.MOST_HIT_POINTS).reshape(c.ROWS * c.COLS)
+        return {
+            "wall": jnp.where(wall.any(), wall, jnp.asarray(self.walls)[task - self.tasks.start]),
+            "paddle_width": jnp.clip(params.paddle_width, *c.PADDLE_WIDTHS),
+            "ball_speed": jnp.clip(params.ball_speed, *c.BALL_SPEEDS),
+            "task": task,
+        }
+
+
+def _when(mask: jax.Array, rule: Callable[..., physics.Changes], game: dict[str, Any], *values: Any) -> Any:
+    changes = _typed(rule(jnp, game, *values))
+    return game | {name: jnp.where(mask, changed, game[name]) for name, changed in changes.items()}
+
+
+def _typed(values: dict[str, Any]) -> dict[str, jax.Array]:
+    return {name: jnp.asarray(value).astype(_TYPES[name]) for name, value in values.items()}
+
+
+def _shown(state: EnvState) -> dict[str, jax.Array]:
+    """What each frame of a stack shows, the present one included."""
+    return {name: jnp.concatenate([past, getattr(state, name)[None]]) for name, past in state.past.items()}
+
+
+_WHOLE_ACROSS = (np.floor(np.arange(c.WIDTH + 1) * pixels.X_SCALE * 1024) / 1024).astype(np.float32)
+
+
+def _across(x: jax.Array) -> jax.Array:
+    """`x` in pixels. A whole number can lie right on a pixel's edge, and must round as in float64."""
+    return jnp.where(x % 1 == 0, jnp.take(_WHOLE_ACROSS, x.astype(jnp.int32)), x * pixels.X_SCALE)

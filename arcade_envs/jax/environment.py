@@ -1,0 +1,113 @@
+"""What the games share as gymnax environments: their spaces, their checks, and the way to snapshots."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from gymnax.environments import environment, spaces
+
+from arcade_envs._util import checks
+from arcade_envs.game import Game, State
+
+LARGEST = 2**31 - 1
+"""Of JAX's default integers. It stands for `None` in a limit."""
+
+
+def refuse(what: str, reason: str) -> NoReturn:
+    raise ValueError(f"the JAX environments do not offer {what}: {reason}")
+
+
+def small_tasks(tasks: np.ndarray) -> np.ndarray:
+    """A task beyond 32 bits loses its number. The game's content is in the state all the same."""
+    return np.where(tasks > LARGEST, -1, tasks)
+
+
+class GameEnvironment(environment.Environment):
+    """One game. It takes its shapes and its arguments, already checked, from a batch of one."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.options = game.options
+
+    @property
+    def num_actions(self) -> int:
+        return self.game.num_actions
+
+    def action_space(self, params: Any = None) -> spaces.Discrete:
+        return spaces.Discrete(self.num_actions)
+
+    def observation_space(self, params: Any = None) -> spaces.Box:
+        dtype, shape, low, high = self.game.observation
+        return spaces.Box(low, high, shape, dtype)
+
+    def reset(self, key: jax.Array, params: Any = None) -> tuple[jax.Array, Any]:
+        """gymnax's reset, which first checks those parameters that are not traced."""
+        if params is not None:
+            self.check_params(params)
+        return super().reset(key, params)
+
+    def check_params(self, params: Any) -> None:
+        """Raise where `gym.make` would. A traced value cannot be read, so a new game clips it instead."""
+        known = {
+            name: np.asarray(value).tolist()
+            for name, value in vars(params).items()
+            if not isinstance(value, jax.core.Tracer)
+        }
+        checks.whole_number("max_steps_in_episode", known.pop("max_steps_in_episode", 1), 1, LARGEST)
+        self._check_arguments(known)
+
+    def _check_arguments(self, known: dict[str, Any]) -> None:
+        dataclasses.replace(self.options, **known)
+
+    def from_snapshot(self, snapshot: Mapping[str, Any]) -> Any:
+        """The state of a Gymnasium environment's `get_state()`. A batch's gives states for `vmap`."""
+        if not isinstance(snapshot, Mapping):
+            raise TypeError(f"expected the dict that get_state() returns, not {type(snapshot).__name__}")
+        slots = np.shape(snapshot.get("version"))
+        games = self._games(slots)
+        games.set_state(snapshot, batched=bool(slots))
+        return jax.tree.map(lambda values: _narrowed(values if slots else values[0]), self._read(games))
+
+    def to_snapshot(self, state: Any) -> dict[str, Any]:
+        """What a Gymnasium environment's `set_state` takes. States from `vmap` give a batch's snapshot."""
+        slots = np.shape(state.time)
+        games = self._games(slots)
+        games.seed(0)
+        values = self._write(
+            jax.tree.map(lambda leaf: np.asarray(leaf) if slots else np.array([leaf]), state)
+        )
+        games.set_state({**games.get_state(), **values})
+        return {key: values if slots else values[0] for key, values in games.get_state().items()}
+
+    def _games(self, slots: tuple[int, ...]) -> Game:
+        if len(slots) > 1:
+            raise ValueError(f"a snapshot holds one game or one batch, not games in the shape {slots}")
+        return self.game.select(np.zeros(slots or 1, int))
+
+    def _read(self, games: Any) -> Any:
+        """The states of a batch, in NumPy."""
+        raise NotImplementedError
+
+    def _write(self, states: Any) -> State:
+        """The snapshot values of such states."""
+        raise NotImplementedError
+
+    def _checked(self, action: Any) -> jax.Array:
+        """A traced action has no value to check, but it has a type and a shape."""
+        action = jnp.asarray(action)
+        if action.shape or not jnp.issubdtype(action.dtype, jnp.integer):
+            given = f"{action.dtype} of shape {action.shape}"
+            raise TypeError(f"an action must be one whole number, not {given}; jax.vmap steps a batch")
+        return action.astype(jnp.int32)
+
+
+def _narrowed(values: np.ndarray) -> jax.Array:
+    """In 32 bits at most, whatever JAX's settings."""
+    if values.dtype == np.int64 and values.max() > LARGEST:
+        refuse(f"the number {values.max():,}", "it does not fit 32 bits")
+    return jnp.asarray(
+        values.astype({"int64": "int32", "float64": "float32"}.get(values.dtype.name, values.dtype))
+    )

@@ -1,0 +1,173 @@
+"""Minesweeper for gymnax. It works on whole grids, where `minesweeper/rules.py` follows single cells."""
+
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import struct
+from gymnax.environments import environment
+
+from arcade_envs.game import State, tightest
+from arcade_envs.jax.environment import LARGEST, GameEnvironment, refuse, small_tasks
+from arcade_envs.jax.minesweeper_bits import choose, flood, grow, pack, scramble, unpack
+from arcade_envs.minesweeper import game
+from arcade_envs.minesweeper.codes import CHORD, EXPLODED, FLAG, HIDDEN, MARK, QUESTION, REVEAL
+from arcade_envs.minesweeper.options import REWARDS
+from arcade_envs.random import number
+
+
+@struct.dataclass
+class EnvState(environment.EnvState):
+    grid: jax.Array  # int8 (rows, cols): what the player sees
+    board: jax.Array  # bool (rows, cols): the mines, from the first reveal on
+    order: jax.Array  # uint32 (2,), which fixes the order in which cells get mines
+    mines: jax.Array
+    task: jax.Array  # -1 outside a task set
+
+
+@struct.dataclass
+class EnvParams(environment.EnvParams):
+    mines: int = 10
+    reward_progress: float = 1.0
+    reward_safe: float = 0.0
+    reward_win: float = 1.0
+    reward_loss: float = -1.0
+    reward_idle: float = -0.1
+    num_tasks: int = 0
+    start_task: int = 0
+
+
+class Minesweeper(GameEnvironment):
+    def __init__(self, game: game.Minesweeper) -> None:
+        if game.options.no_guess:
+            refuse("no_guess", "the compiled solver finds those boards")
+        super().__init__(game)
+        self.shape = game.shape
+        self.check_params(self.default_params)
+
+    @property
+    def default_params(self) -> EnvParams:
+        options = self.options
+        limit = tightest(options.step_limit, self.game.step_cap, LARGEST)
+        names = "mines", *REWARDS, "num_tasks", "start_task"
+        return EnvParams(limit, **{name: getattr(options, name) for name in names})
+
+    def _check_arguments(self, known: dict[str, Any]) -> None:
+        super()._check_arguments(known)
+        if (end := known.get("start_task", 0) + known.get("num_tasks", 0)) > LARGEST:
+            refuse(f"a start_task plus num_tasks of {end:,}", "it does not fit 32 bits")
+
+    def reset_env(self, key: jax.Array, params: EnvParams) -> tuple[jax.Array, EnvState]:
+        first, by_task = jnp.maximum(params.start_task, 0), (params.num_tasks > 0) | (params.start_task > 0)
+        count = jnp.minimum(jnp.where(params.num_tasks > 0, params.num_tasks, LARGEST), LARGEST - first)
+        drawn = jax.random.randint(key, (2,), 0, count, jnp.int32)
+        task = jnp.int32(jnp.where(by_task, first + drawn[0], -1))
+        state = EnvState(
+            time=jnp.int32(0),
+            grid=jnp.full(self.shape, HIDDEN, jnp.int8),
+            board=jnp.zeros(self.shape, bool),
+            order=jnp.where(by_task, _order_of(task), drawn.astype(jnp.uint32)),
+            mines=jnp.int32(jnp.clip(params.mines, 0, self.options.most_mines)),
+            task=task,
+        )
+        return self.get_obs(state), state
+
+    def step_env(self, key: jax.Array, state: EnvState, action: Any, params: EnvParams) -> tuple[Any, ...]:
+        playing = ~(self.is_terminated(state, params) | self.is_truncated(state, params))
+        chosen = jnp.arange(self.num_actions).reshape(-1, *self.shape) == self._checked(action)
+        moves = chosen & self._legal(state) & playing
+        grid, clicked = state.grid, pack(moves[REVEAL])
+        mined = self._mines(state, clicked)
+        if self.options.moves == "all":
+            grid = jnp.where(moves[MARK], jnp.where(grid == QUESTION, HIDDEN, grid + 1), grid)
+            clicked |= grow(pack(moves[CHORD])) & pack(grid == HIDDEN)
+
+        shown = flood(clicked, ~grow(mined), pack((grid == HIDDEN) | (grid == QUESTION)))
+        shown, board = unpack(shown, self.options.cols), unpack(mined, self.options.cols)
+        clues = jnp.where(board, EXPLODED, _count(board))
+        state = state.replace(time=state.time + playing, grid=jnp.where(shown, clues, grid), board=board)
+
+        opened, lost, won = (shown & ~board).sum(), _lost(state), _won(state)
+        earned = (
+            params.reward_progress * (opened / (grid.size - state.mines))
+            + params.reward_safe * ((opened > 0) & ~lost)
+            + params.reward_win * won
+            + params.reward_loss * lost
+            + params.reward_idle * ~moves.any()
+        )
+        info = {
+            "action_mask": self.action_mask(state),
+            "is_success": won,
+            "mines": state.mines,
+            "task": state.task,
+        }
+        return self.get_obs(state), state, jnp.float32(earned * playing), lost | won, info
+
+    @partial(jax.jit, static_argnames="self")
+    def step(self, key: jax.Array, state: EnvState, action: Any, params: EnvParams | None = None) -> Any:
+        """gymnax's step, but the mask goes with the observation, which may be of a new game."""
+        obs, state, *outcome, info = super().step(key, state, action, params)
+        return obs, state, *outcome, {**info, "action_mask": self.action_mask(state)}
+
+    def get_obs(self, state: EnvState, params: Any = None, key: Any = None) -> jax.Array:
+        if self.options.obs_type == "grid":
+            return state.grid
+        codes = jnp.arange(self.game.observation.shape[0], dtype=jnp.int8)
+        return (state.grid == codes[:, None, None]).astype(jnp.uint8)
+
+    def is_terminated(self, state: EnvState, params: Any = None) -> jax.Array:
+        return _lost(state) | _won(state)
+
+    def action_mask(self, state: EnvState) -> jax.Array:
+        """Which moves would change something, as bool (actions,)."""
+        return self._legal(state).ravel()
+
+    def _legal(self, state: EnvState) -> jax.Array:
+        """bool (moves, rows, cols)."""
+        grid = state.grid
+        hidden, flags = grid == HIDDEN, grid == FLAG
+        if self.options.moves == "reveal":
+            return hidden[None]
+        can_mark = flags | (grid == QUESTION) | (hidden & (flags.sum() < state.mines))
+        can_chord = (grid > 0) & (_count(flags) == grid) & (_count(hidden) > 0)
+        return jnp.stack([hidden, can_mark, can_chord])
+
+    def _mines(self, state: EnvState, clicked: jax.Array) -> jax.Array:
+        """The packed board, which the first reveal lays."""
+        laid = pack(state.board)
+        spared = {"any": jnp.zeros_like(clicked), "safe": clicked, "zero": grow(clicked)}
+        allowed = pack(jnp.ones(self.shape, bool)) & ~spared[self.options.first_click]
+        return laid | choose(state.mines * (clicked.any() & ~laid.any()), allowed, state.order)
+
+    def _read(self, games: game.Minesweeper) -> EnvState:
+        snapshot, slots = games.get_state(), games.slots
+        tasks = small_tasks(slots["task"])
+        by_stream = number(slots["rng_key"], slots["rng_draws"]).view(np.uint32).reshape(-1, 2)
+        order = np.where((slots["by_task"] & (tasks >= 0))[:, None], _order_of(tasks[:, None]), by_stream)
+        return EnvState(snapshot["steps"], snapshot["grid"], snapshot["board"], order, slots["mines"], tasks)
+
+    def _write(self, states: EnvState) -> State:
+        kept = {name: getattr(states, name) for name in ("grid", "board", "mines", "task")}
+        return {"steps": states.time, "by_task": states.task >= 0, **kept}
+
+
+def _order_of(task: Any) -> Any:
+    """It must never change: a task is the same in every release."""
+    return scramble(task.astype(np.uint32) ^ np.array([0x9E3779B9, 0x7F4A7C15], np.uint32))
+
+
+def _lost(state: EnvState) -> jax.Array:
+    return (state.grid == EXPLODED).any()
+
+
+def _won(state: EnvState) -> jax.Array:
+    return ((state.grid >= HIDDEN).sum() == state.mines) & ~_lost(state)
+
+
+def _count(cells: jax.Array) -> jax.Array:
+    """How many of `cells` lie in the 3 x 3 block around each cell."""
+    padded = jnp.pad(cells.astype(jnp.int8), 1)
+    columns = padded[:-2] + padded[1:-1] + padded[2:]
+    return columns[:, :-2] + columns[:, 1:-1] + columns[:, 2:]

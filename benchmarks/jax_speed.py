@@ -1,0 +1,66 @@
+"""Time the JAX environments beside gymnax's and Jumanji's, in one run on one core. See docs/jax.md.
+
+python -m benchmarks.jax_speed
+"""
+
+import os
+from collections.abc import Iterator
+from importlib.metadata import version
+from typing import Any
+
+from benchmarks import peers
+from benchmarks.timing import Case, best_rates, random_actions, short
+
+BATCH_SIZES = (256, 1024, 4096)
+OURS: dict[str, tuple[str, dict[str, Any]]] = {
+    "Breakout, frame skip 1": ("breakout", {"frameskip": 1}),
+    "Breakout, frame skip 4": ("breakout", {}),
+    "Minesweeper 10 x 10": ("minesweeper", {"rows": 10, "cols": 10}),
+    "Minesweeper expert": ("expert", {}),
+}
+PEERS = {"Breakout, frame skip 1": "MinAtar Breakout", "Minesweeper 10 x 10": "Jumanji"}
+
+
+def gymnax_case(name: str, env: Any, params: Any, batch: int) -> Case:
+    import jax
+
+    @jax.jit
+    def advance(key: Any, state: Any, actions: Any, params: Any) -> Any:
+        keys = jax.random.split(key, batch + 1)
+        return keys[0], jax.vmap(env.step, (0, 0, 0, None))(keys[1:], state, actions, params)
+
+    def step(actions: Any) -> object:
+        nonlocal key, state
+        key, result = jax.block_until_ready(advance(key, state, actions, params))
+        state = result[1]
+        return result
+
+    key, params = jax.random.key(0), jax.device_put(params)
+    _, state = jax.vmap(env.reset, (0, None))(jax.random.split(key, batch), params)
+    return Case(name, batch, step, list(jax.device_put(random_actions(env.num_actions, batch))))
+
+
+def cases() -> Iterator[Case]:
+    import gymnax
+
+    from arcade_envs.jax import make
+
+    games = {name: make(env_id, **arguments) for name, (env_id, arguments) in OURS.items()}
+    for name, game in {**games, "MinAtar Breakout": gymnax.make("Breakout-MinAtar")}.items():
+        yield from (gymnax_case(name, *game, batch) for batch in BATCH_SIZES)
+    yield from peers.jumanji()
+
+
+def main() -> None:
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # before XLA counts the cores
+    best: dict[str, tuple[float, int]] = {}
+    for name, batch, rate in best_rates(list(cases()), seconds=0.05):
+        best[name] = max(best.get(name, (0, 0)), (rate, batch))
+    print(", ".join(f"{package} {version(package)}" for package in ("jax", "gymnax", "jumanji")))
+    for name, (rate, batch) in best.items():
+        ratio = f", {rate / best[PEERS[name]][0]:.2f}x {PEERS[name]}" if name in PEERS else ""
+        print(f"{name}: {short(rate)} steps per second at batch {batch}{ratio}")
+
+
+if __name__ == "__main__":
+    main()
