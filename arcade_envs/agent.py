@@ -29,7 +29,8 @@ class Setup:
 class Policy(Protocol):
     """A policy with a memory or with randomness keys it on the episode number.
 
-    It may also have a `description`, one line for the report, and list the `files` that it has read.
+    It may also have a `frame_stack` that it wants, a `description` of one line for the report, and a list
+    of the `files` that it has read.
     """
 
     obs_type: str

@@ -17,7 +17,12 @@ _ONLY_SLOT = np.ones(1, bool)
 def spaces_of(game: Game) -> tuple[gym.spaces.Box, gym.spaces.Discrete]:
     """The observation space and the action space of one slot."""
     dtype, shape, low, high = game.observation
-    return gym.spaces.Box(low, high, shape, dtype), gym.spaces.Discrete(game.num_actions)
+    observations = gym.spaces.Box(low, high, shape, dtype)
+    if (frames := getattr(game.options, "frame_stack", 1)) > 1:
+        vars(observations)["frame_stack"] = (
+            frames  # a saved model keeps its space, where `loading` finds this
+        )
+    return observations, gym.spaces.Discrete(game.num_actions)
 
 
 class GameEnv(gym.Env[np.ndarray, Any]):

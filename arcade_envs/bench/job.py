@@ -68,7 +68,7 @@ class Job:
     def chunks(self, waiting: Sequence[np.ndarray], batch_size: int, workers: int) -> Iterator[Chunk]:
         """The `waiting` episodes of each entrant. Entrants take turns, so that all of them make progress."""
         largest = size_of(max(self.boards, key=np.size)) if self.boards else {}
-        envs: Any = gym.make_vec(self.setup.env_id, **{**self.given_kwargs, **largest, "backend": "numpy"})
+        envs: Any = gym.make_vec(self.setup.env_id, **self.agent_setup(largest).env_kwargs, backend="numpy")
         batch_size = min(batch_size, max(1, _MAX_NUMBERS_IN_BATCH // math.prod(envs.game.observation.shape)))
         each = [self._chunks_of(*entry, batch_size, workers) for entry in enumerate(waiting)]
         return filter(None, itertools.chain.from_iterable(itertools.zip_longest(*each)))

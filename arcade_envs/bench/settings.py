@@ -12,17 +12,17 @@ import numpy as np
 import arcade_envs
 from arcade_envs._util import checks
 from arcade_envs._util.files import writable_folder
-from arcade_envs.agent import Setup
 from arcade_envs.bench.entrants import LLM, Agent, Entrant, Program, Solver, as_entrant, describe
 from arcade_envs.bench.job import Job
 from arcade_envs.bench.minesweeper.boards import DECIDED_BY_BOARDS, size_of
 from arcade_envs.bench.outcomes import distinct, printable
-from arcade_envs.loading.conditions import as_json, recorded_settings
+from arcade_envs.loading.conditions import as_json, make_setup, recorded_settings
 from arcade_envs.registry import find_id, game_spec
 
 DEFAULT_EPISODES = 1000
 MAX_EPISODES = 10**8
 DEFAULT_TIME_LIMIT, LLM_TIME_LIMIT = 30.0, 600.0
+_EACH_ENTRANTS_OWN = ("obs_type", "frame_stack")
 
 
 def make_job(
@@ -54,7 +54,7 @@ def make_job(
         raise ValueError("only_losses chooses what is recorded, so it needs a folder to record in")
     env_kwargs = _arguments(env_id, env_kwargs, entrants, DECIDED_BY_BOARDS if boards else ())
     job = Job(
-        Setup.of(env_id, **env_kwargs),
+        make_setup(env_id, 0, env_kwargs),
         env_kwargs,
         entrants,
         distinct(printable(entrant.name or describe(entrant)) for entrant in entrants),
@@ -86,7 +86,7 @@ def _arguments(
 def settings_of(job: Job, board_names: list[str]) -> dict[str, Any]:
     given, arguments = job.given_kwargs, as_json(job.setup.env_kwargs)
     arguments |= as_json({key: given[key] for key in given if key not in arguments})
-    unused = ("obs_type", *(DECIDED_BY_BOARDS if job.boards else ()))  # each entrant has its own obs_type
+    unused = (*_EACH_ENTRANTS_OWN, *(DECIDED_BY_BOARDS if job.boards else ()))
     return {
         "arcade_envs": arcade_envs.__version__,
         "env_id": job.setup.env_id,

@@ -11,6 +11,7 @@ SPEC = GameSpec(
         "numpy": Late("arcade_envs.breakout.rules"),
     },
     obs_types=("state", "pixels", "rgb"),
+    stackable=("pixels",),
     metric="score",
     headline=("frameskip", "max_frames"),
     viewer=Late("arcade_envs.breakout.ui.viewer"),

@@ -13,12 +13,12 @@ import numpy as np
 import pygame
 
 from arcade_envs._util import checks
-from arcade_envs.agent import Policy, Setup
+from arcade_envs.agent import Policy
 from arcade_envs.cli.environment import add_environment_arguments
 from arcade_envs.display.drawing import to_array
 from arcade_envs.display.video import VideoFile
 from arcade_envs.display.window import Window, asks_to_quit, require_screen
-from arcade_envs.loading import describe_play, load_agent, recorded_settings
+from arcade_envs.loading import arguments_for, describe_play, load_agent, make_setup, recorded_settings
 from arcade_envs.replay import Recorder
 
 _VIDEO_SECONDS = 60.0
@@ -63,10 +63,10 @@ def run(arguments: argparse.Namespace) -> None:
     settings = dict(arguments.settings)
     settings = recorded_settings([arguments.agent], arguments.env, settings) | settings
     agent_seed = int(np.random.SeedSequence(seed).generate_state(1)[0])
-    policy = load_agent(arguments.agent, setup := Setup.of(arguments.env, agent_seed, **settings))
+    policy = load_agent(arguments.agent, setup := make_setup(arguments.env, agent_seed, settings))
     if description := describe_play(policy, setup):
         print(description)
-    settings = {"backend": "numpy", **settings, "obs_type": policy.obs_type, "render_mode": None}
+    settings = {"backend": "numpy", **arguments_for(policy, arguments.env, settings), "render_mode": None}
     env = gym.make(arguments.env, **settings)
     if arguments.record:
         ticks = itertools.count(0, 1 / env.metadata["render_fps"])

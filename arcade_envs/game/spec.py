@@ -53,6 +53,8 @@ class GameSpec:
     viewer: Late[Pictures]
     headline: tuple[str, ...] = ()
     """The arguments to name with every figure."""
+    stackable: tuple[str, ...] = ()
+    """The observation types that take the argument `frame_stack`."""
     ansi: Late[Callable[[Any], str]] | None = None
     """From a batch of one to its text."""
     controls: Late[Controls] | None = None

@@ -4,12 +4,19 @@ import pkgutil
 from pathlib import Path
 
 from arcade_envs.agent import Policy, Setup
-from arcade_envs.loading.conditions import built_in_names, describe_play, recorded_settings
+from arcade_envs.loading.conditions import (
+    arguments_for,
+    built_in_names,
+    describe_play,
+    make_setup,
+    recorded_settings,
+    unstacked,
+)
 from arcade_envs.loading.imports import import_callable
 from arcade_envs.loading.random_play import RandomAction
 from arcade_envs.registry import game_spec
 
-__all__ = ["describe_play", "load_agent", "recorded_settings"]
+__all__ = ["arguments_for", "describe_play", "load_agent", "make_setup", "recorded_settings"]
 
 _LOAD_BASELINE = "arcade_envs.baselines:load"  # by name, since the baselines are built on this package
 
@@ -18,11 +25,13 @@ def load_agent(name: str, setup: Setup) -> Policy:
     """The policy of a player, a recipe, a run's folder, a Stable-Baselines3 `.zip` or a `module:name`."""
     spec, is_folder = game_spec(setup.env_id), Path(name).expanduser().is_dir()
     if name in spec.players:
-        return checked_policy(spec.players[name].load()(setup), name)
+        return checked_policy(spec.players[name].load()(unstacked(setup)), name)
     if name == "random":
         return RandomAction(setup)
     if name in built_in_names(setup.env_id) or is_folder or name.endswith(".safetensors"):
-        return pkgutil.resolve_name(_LOAD_BASELINE)(setup, name)
+        policy = pkgutil.resolve_name(_LOAD_BASELINE)(unstacked(setup), name)
+        policy.frame_stack = 1  # a recipe stacks its own frames
+        return policy
     if name.lower().endswith(".zip"):
         from arcade_envs.loading.sb3_model import load_model
 

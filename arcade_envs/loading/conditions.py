@@ -1,5 +1,6 @@
 """The arguments with which an agent was trained, and those with which it plays."""
 
+import dataclasses
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -29,6 +30,27 @@ def recorded_settings(names: Iterable[str], env_id: str, given: Iterable[str] = 
     if any(arguments != first for arguments in runs.values()):
         raise ValueError(f"these runs were trained with different arguments, so --set must choose: {runs}")
     return first
+
+
+def make_setup(env_id: str, seed: int, arguments: Mapping[str, Any]) -> Setup:
+    """`Setup.of`, before any agent has named its `obs_type`. A `frame_stack` implies one that takes it."""
+    stackable = game_spec(env_id).stackable
+    implied = {"obs_type": stackable[0]} if stackable and "frame_stack" in arguments else {}
+    return Setup.of(env_id, seed, **{**implied, **arguments})
+
+
+def arguments_for(policy: Any, env_id: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of an environment that shows a policy what it wants to see."""
+    wanted = {**arguments, "obs_type": policy.obs_type}
+    given = wanted.pop("frame_stack", 1)
+    frames = getattr(policy, "frame_stack", given if policy.obs_type in game_spec(env_id).stackable else 1)
+    return wanted if frames == 1 else wanted | {"frame_stack": frames}
+
+
+def unstacked(setup: Setup) -> Setup:
+    if "frame_stack" not in setup.env_kwargs:
+        return setup
+    return dataclasses.replace(setup, env_kwargs={**setup.env_kwargs, "frame_stack": 1})
 
 
 def built_in_names(env_id: str) -> list[str]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from arcade_envs._util.extras import needs_extra
 from arcade_envs.agent import Policy, Setup
+from arcade_envs.loading.conditions import unstacked
 from arcade_envs.loading.imports import search_folder
 from arcade_envs.loading.sb3_inputs import Inputs, find_statistics
 from arcade_envs.registry import game_spec
@@ -54,7 +55,9 @@ class Model:
     def __init__(self, network: Any, game: Any, inputs: Inputs, files: list[Path]) -> None:
         self.network, self.game, self.inputs, self.files = network, game, inputs, files
         self.obs_type: str = game.options.obs_type
-        preprocessing = ", then ".join(inputs.steps) or "as the game gives it"
+        self.frame_stack: int = getattr(game.options, "frame_stack", 1)
+        stacking = [f"{self.frame_stack} frames stacked by the game"] if self.frame_stack > 1 else []
+        preprocessing = ", then ".join(stacking + inputs.steps) or "as the game gives it"
         self.description = f"sees {self.obs_type}, {preprocessing}, and takes its best action"
         masked = any(parent.__name__ == "MaskableActorCriticPolicy" for parent in type(network).__mro__)
         self.masks = game.spec.masks.load() if masked and game.spec.masks else None
@@ -89,20 +92,23 @@ def _resized(observations: Any, actions: Any, setup: Setup) -> tuple[gym.Space, 
     def per_cell(observations: Any, actions: Any) -> tuple[Any, ...]:
         return observations.shape[:-2], actions.n / math.prod(observations.shape[-2:])
 
-    envs = _make(setup, game_spec(setup.env_id).obs_types[0])
+    envs = _make(setup, obs_type=game_spec(setup.env_id).obs_types[0])
     offered = envs.single_observation_space, envs.single_action_space
     return offered if per_cell(*offered) == per_cell(observations, actions) else (observations, actions)
 
 
 def _environments_for(name: str, observations: Any, actions: gym.Space, setup: Setup) -> tuple[Any, Inputs]:
     """An environment of the setup, with the `obs_type` that the model was trained on."""
-    offered = {}
-    for obs_type in game_spec(setup.env_id).obs_types:
-        envs = _make(setup, obs_type)
+    spec, offered = game_spec(setup.env_id), {}
+    # The game marks a stack of its own, since VecFrameStack's has the same shape but starts black.
+    frames = getattr(observations, "frame_stack", setup.env_kwargs.get("frame_stack", 1))
+    views = [{"obs_type": obs_type, "frame_stack": frames} for obs_type in spec.stackable if frames > 1]
+    for view in views + [{"obs_type": obs_type} for obs_type in spec.obs_types]:
+        envs = _make(setup, **view)
         inputs = Inputs.fitting(envs.single_observation_space, observations.shape or ())
         if inputs and actions == envs.single_action_space:
             return envs, inputs
-        offered[obs_type] = envs.single_observation_space.shape
+        offered[view["obs_type"]] = envs.single_observation_space.shape
     raise ValueError(
         f"{name} takes observations of shape {observations.shape} and has the actions {actions}, but "
         f"{setup.env_id} offers {offered} and {envs.single_action_space}. Give the arguments it was trained "
@@ -110,5 +116,5 @@ def _environments_for(name: str, observations: Any, actions: gym.Space, setup: S
     )
 
 
-def _make(setup: Setup, obs_type: str) -> Any:
-    return gym.make_vec(setup.env_id, **{**setup.env_kwargs, "obs_type": obs_type}, backend="numpy")
+def _make(setup: Setup, **view: Any) -> Any:
+    return gym.make_vec(setup.env_id, **unstacked(setup).env_kwargs | view, backend="numpy")

@@ -35,6 +35,7 @@ def test_the_command_writes_the_stored_report(write, capsys):
     write("mine.py", SOLVER)
     assert main([*COMMAND, "--json", "out.json", "--csv", "out.csv"]) == 0
     written, stored = (json.loads(path.read_text()) for path in (Path("out.json"), DATA / "report-v1.json"))
+    stored["settings"]["env_kwargs"] |= {"num_tasks": 0, "start_task": 0}  # arguments that came later
     assert without_times(written) == without_times(stored)
     assert len(Path("out.csv").read_text().splitlines()) == 13
     table = capsys.readouterr().out

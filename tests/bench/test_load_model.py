@@ -9,6 +9,7 @@ from support import BREAKOUT, EXPERT, MINESWEEPER, ROOT
 
 from arcade_envs.agent import Setup
 from arcade_envs.bench import bench, episode_seed
+from arcade_envs.cli import main
 from arcade_envs.loading import describe_play, load_agent
 
 pytest.importorskip("sb3_contrib")
@@ -85,6 +86,13 @@ def gym_stack(env):
         (A2C, BREAKOUT, SHORT, [stacked(), VecNormalize], "VecFrameStack, then normalised"),
         (A2C, MINESWEEPER, SMALL, [lambda venv: VecNormalize(venv, norm_obs=False)], "as the game gives it"),
         (A2C, BREAKOUT, {**SHORT, "obs_type": "pixels"}, [stacked()], "sees pixels, 3 frames"),
+        (
+            A2C,
+            BREAKOUT,
+            {**SHORT, "obs_type": "pixels", "frame_stack": 3},
+            [],
+            "3 frames stacked by the game",
+        ),
         (PPO, MINESWEEPER, {**SMALL, "inner": gym_stack}, [], "as by FrameStackObservation"),
     ],
 )
@@ -93,10 +101,14 @@ def test_a_model_sees_what_it_saw_in_training(algorithm, env_id, settings, wrapp
     model = trained(algorithm, venv)
     if normaliser := model.get_vec_normalize_env():
         normaliser.save("vecnormalize.pkl")
-    setup = Setup.of(env_id, **{key: settings[key] for key in settings.keys() - {"obs_type", "inner"}})
+    setup = Setup.of(
+        env_id, **{key: settings[key] for key in settings.keys() - {"obs_type", "frame_stack", "inner"}}
+    )
     policy = load_agent("model.zip", setup)
     assert says in describe_play(policy, setup)
     assert_acts_alike(model, venv, policy)
+    if "frame_stack" in settings:
+        assert main(["watch", "breakout", "--agent", "model.zip", "--seconds", "0.3", "--out", "a.gif"]) == 0
     with pytest.raises(ValueError, match="takes observations of shape"):
         load_agent("model.zip", Setup.of(EXPERT))
 

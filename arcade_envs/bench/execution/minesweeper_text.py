@@ -23,7 +23,7 @@ from arcade_envs.bench.job import Job, episode_seeds
 from arcade_envs.bench.minesweeper.boards import lay_boards
 from arcade_envs.bench.outcomes import TEXT_RECORD, Outcome, Played
 
-TRANSCRIPT = {"format": "arcade-envs-transcript", "version": 1}
+_TRANSCRIPT = {"format": "arcade-envs-transcript", "version": 1}
 _GRADES = ("action", "grade", "risk", "safe_existed", "opening")
 
 
@@ -66,7 +66,7 @@ class TextPlayer:
         won, outcome = info["is_success"], _outcome(info, terminated, job.grade)
         recording.finish(0, env.game, won)
         heading = {"model": self.model.source, "episode": episode, "outcome": outcome.name.lower()}
-        recording.write(0, won, ".json", partial(_save, {**TRANSCRIPT, **heading, "turns": turns}))
+        recording.write(0, won, ".json", partial(_save, {**_TRANSCRIPT, **heading, "turns": turns}))
         chances = [turn["grade"] == 1 for turn in turns if turn["safe_existed"] and not turn["opening"]]
         tokens = (sum(turn[key] for turn in turns) for key in ("prompt_tokens", "completion_tokens"))
         record = won, len(turns), seconds, outcome, sum(chances), len(chances), info["illegal_moves"], *tokens

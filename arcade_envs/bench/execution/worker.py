@@ -21,6 +21,7 @@ from arcade_envs.bench.execution.episodes import Seat, explain, play
 from arcade_envs.bench.execution.process import Briefing
 from arcade_envs.bench.minesweeper.solvers import ProgramPolicy
 from arcade_envs.bench.outcomes import FaultError, printable
+from arcade_envs.loading import arguments_for
 
 _IDLE_SECONDS = 600  # a cluster's worker outlives a client that was killed, and this process should not
 
@@ -57,7 +58,7 @@ class Worker:
         self.deadline.start(0, PATIENCE)
         try:
             policy = entrant.load(job.agent_setup(size))
-            arguments = {**job.given_kwargs, **size, "obs_type": policy.obs_type}
+            arguments = arguments_for(policy, job.setup.env_id, job.given_kwargs | size)
             envs: Any = gym.make_vec(job.setup.env_id, **arguments)
         except (Exception, SystemExit) as error:
             raise ValueError(f"cannot load {describe(entrant)}: {explain(error)}") from None

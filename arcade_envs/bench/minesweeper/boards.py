@@ -15,7 +15,7 @@ from arcade_envs.random import below, keys_from_seeds
 BoardSource = str | os.PathLike[str] | np.ndarray
 Named = list[tuple[str, np.ndarray]]
 
-DECIDED_BY_BOARDS = ("rows", "cols", "mines", "first_click", "no_guess")
+DECIDED_BY_BOARDS = ("rows", "cols", "mines", "first_click", "no_guess", "num_tasks", "start_task")
 _MUST_BE_BOARDS = (".hex", ".mbf", ".rawvf", ".txt")
 """Other files in a folder may be something else, such as a report's CSV or a position."""
 

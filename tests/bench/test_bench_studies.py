@@ -1,0 +1,107 @@
+"""Task sets, walls, frame stacks and trained runs in `bench`, against plain loops over `gym.make`."""
+
+import json
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from arcade_envs import ENV_IDS
+from arcade_envs.agent import Setup
+from arcade_envs.bench import Agent, bench, episode_seed, load_report
+from arcade_envs.cli import main
+from arcade_envs.loading import load_agent, recorded_settings
+from arcade_envs.replay import load_replay
+
+MINESWEEPER = ENV_IDS["minesweeper"]
+
+
+def plain_loop(env, policy, episodes, **settings):
+    """The steps and the last info of each episode."""
+    env, games = gym.make(ENV_IDS[env], obs_type=policy.obs_type, **settings), []
+    for episode in range(episodes):
+        (observation, info), over, cut, steps = env.reset(seed=episode_seed(0, episode)), False, False, 0
+        while not (over or cut):
+            observation, _, over, cut, info = env.step(policy(observation[None], np.array([episode]))[0])
+            steps += 1
+        games.append((steps, info))
+    return games
+
+
+def figures(result):
+    return list(zip(result.per_episode["moves"], result.per_episode["score"], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("env", "agent", "measured", "rules"),
+    [
+        ("minesweeper", "safest", "is_success", {}),
+        ("walls", "follow", "score", {"max_frames": 800, "paddle_width": 120}),
+    ],
+)
+def test_a_task_set_gives_the_games_of_those_tasks(env, agent, measured, rules, capsys):
+    settings = {**rules, "num_tasks": 3, "start_task": 200}
+    options = [f"--set={key}={value}" for key, value in settings.items()]
+    options += ["--episodes=12", "--workers=1", "--json=out.json", "--record=games"]
+    assert main(["bench", env, "--agent", agent, *options]) == 0
+    assert "num_tasks=3, start_task=200" in capsys.readouterr().out
+    games = plain_loop(env, load_agent(agent, Setup.of(ENV_IDS[env], **settings)), 12, **settings)
+    assert figures(load_report("out.json").results[0]) == [(steps, info[measured]) for steps, info in games]
+    assert {info["task"] for _, info in games} == {200, 201, 202}
+    load_replay(f"games/{agent}-seed0-11.replay").check()
+
+
+def test_each_entrant_has_its_own_frame_stack():
+    def looking(shape, **attributes):
+        def load(setup):
+            def policy(frames, episodes):
+                assert frames.shape[1:] == shape
+                return frames.reshape(len(frames), -1)[:, ::7].sum(axis=1, dtype=int) % 4
+
+            vars(policy).update(obs_type="pixels", **attributes)
+            return policy
+
+        return load
+
+    factories = looking((4, 84, 84)), looking((2, 84, 84), frame_stack=2), looking((84, 84, 1), frame_stack=1)
+    entrants = [*map(Agent, factories), "planner", "random"]
+    report = bench(
+        "breakout", entrants, episodes=3, env_kwargs={"frame_stack": 4, "max_frames": 600}, workers=1
+    )
+    assert not any(result.failures for result in report.results)
+    games = plain_loop("breakout", factories[0](None), 3, frame_stack=4, max_frames=600)
+    assert figures(report.results[0]) == [(steps, info["score"]) for steps, info in games]
+
+
+def test_a_runs_folder_is_played_by_its_own_rules_beside_a_recipe(capsys):
+    pytest.importorskip("sb3_contrib")
+    from arcade_envs.baselines import train
+
+    rules = {"rows": 4, "cols": 5, "mines": 2}
+    train("minesweeper", steps=1, folder="run", env_kwargs=rules, episodes=0)
+    options = "--agent run --agent cnn --set mines=3 --episodes 20 --workers 1 --batch-size 1 --json out.json"
+    assert main(["bench", "minesweeper", *options.split()]) == 0
+    table = capsys.readouterr().out
+    assert "rows=4, cols=5, mines=3" in table
+    assert "run: ppo, which sees" in table
+    rules["mines"] = 3
+    for result in load_report("out.json").results:
+        games = plain_loop(
+            "minesweeper", load_agent(result.agent, Setup.of(MINESWEEPER, **rules)), 20, **rules
+        )
+        assert figures(result) == [(steps, info["is_success"]) for steps, info in games]
+
+
+def test_runs_that_disagree_on_the_rules_need_a_choice(write):
+    for name, mines in ("a", 5), ("b", 6):
+        write(
+            f"{name}/run.json", json.dumps({"env_id": MINESWEEPER, "env_kwargs": {"mines": mines, "rows": 7}})
+        )
+    with pytest.raises(ValueError, match="--set must choose"):
+        recorded_settings(["a", "b"], MINESWEEPER)
+    assert recorded_settings(["a", "b"], MINESWEEPER, {"mines": 9}) == {"rows": 7}
+    assert recorded_settings(["a", "b"], ENV_IDS["expert"]) == {}
+    Path("a/run.json").write_text('{"env_id": ')
+    with pytest.raises(ValueError, match="is damaged"):
+        recorded_settings(["a"], MINESWEEPER)
