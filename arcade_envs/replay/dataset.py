@@ -24,7 +24,7 @@ def to_minari(replays: Source | Iterable[Source], dataset_id: str, **env_kwargs:
     The games are played again with `env_kwargs`, which may change what is observed and what is paid.
     """
     with needs_extra("minari", "to_minari"):
-        import minari
+        import minari  # type: ignore[import-untyped]
     games = [(name, game) for name, game in _named(replays, env_kwargs) if game.actions]
     if not games:
         raise ValueError("a dataset needs at least one replay with an action")

@@ -16,8 +16,10 @@ def load_replay(path: str | os.PathLike[str] | None = None) -> Replay:
 
     Raises ValueError if the file is broken, or does not play back to its recorded result.
     """
-    if path is None and not (path := last_game_path()).exists():
-        raise FileNotFoundError("there is no last game yet: name a file, or run `arcade-envs play` first")
+    if path is None:
+        path = last_game_path()
+        if not path.exists():
+            raise FileNotFoundError("there is no last game yet: name a file, or run `arcade-envs play` first")
     if is_ours(path):
         return read_replay(path)
     footage = read_footage(path)

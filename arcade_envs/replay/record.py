@@ -1,7 +1,7 @@
 """One game as data. The games are deterministic, so its start and its actions are enough to play it again."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -51,17 +51,6 @@ class Replay:
         start = snapshot_of(game)
         return cls(env_id, dataclasses.asdict(game.options), start, end=start, player=player)
 
-    @classmethod
-    def from_actions(cls, env_id: str, game: Game, actions: Iterable[int], player: str = "") -> "Replay":
-        """The game that these actions make of a batch of one, which itself stays as it is."""
-        replay = cls.starting(env_id, game, player)
-        replay.actions = [int(action) for action in actions]
-        env = replay.make_env(backend=game.backend)
-        for index in range(len(replay.actions)):
-            replay.total_reward += replay.step(env, index).reward
-        replay.end = env.get_state()
-        return replay
-
     def arguments_with(self, overrides: dict[str, Any]) -> dict[str, Any]:
         arguments = dict(self.arguments)
         if overrides.get("obs_type", arguments.get("obs_type")) != arguments.get("obs_type"):
@@ -107,8 +96,10 @@ class Replay:
                 raise ValueError(f"its actions do not lead to the recorded result: {key!r} differs")
 
     def check(self) -> None:
-        total = 0.0
-        for step in self.play(self.make_light_env()):
+        env, total = self.make_light_env(), 0.0
+        if not self.edits and self.end.get("steps") != int(env.get_state()["steps"]) + len(self.actions):
+            raise ValueError(f"its {len(self.actions):,} actions are not as many as the steps of its result")
+        for step in self.play(env):
             total += step.reward
         if total != self.total_reward:
             raise ValueError(f"its actions earn {total:g}, not the recorded {self.total_reward:g}")
@@ -131,6 +122,8 @@ def _fitted(snapshot: Snapshot, game: Game) -> Snapshot:
     if not isinstance(snapshot, dict):
         raise ValueError(f"a snapshot must be a dict, not {type(snapshot).__name__}")
     misfits = {
-        key for key in _earlier_frames(game) if np.shape(snapshot.get(key)) != game.added_fields[key].shape
+        key
+        for key in _earlier_frames(game)
+        if np.shape(snapshot.get(key, ())) != game.added_fields[key].shape
     }
     return {key: value for key, value in snapshot.items() if key not in misfits}

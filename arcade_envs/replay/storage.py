@@ -89,7 +89,7 @@ def _replay_of(content: Any) -> Replay:
     if (version := content.get("version")) != VERSION:
         raise ValueError(f"it has version {version!r}, and this arcade-envs reads version {VERSION}")
     for key, kind in _FIELDS.items():
-        if not isinstance(content.get(key, ...), kind):  # type: ignore[arg-type]
+        if not isinstance(content.get(key, ...), kind):
             raise ValueError(f"it is damaged: {key!r} is missing or of the wrong type")
     fields = {key: content[key] for key in _FIELDS}
     waits, count = fields.pop("milliseconds"), len(fields["actions"])

@@ -10,7 +10,7 @@ import pytest
 from support import BREAKOUT, MINESWEEPER, assert_same, play, random_actions
 
 from arcade_envs.registry import ENV_IDS, game_spec
-from arcade_envs.replay import Recorder, Replay, last_game_path, load_replay
+from arcade_envs.replay import Recorder, last_game_path, load_replay
 
 
 def make(env_id=MINESWEEPER, **arguments):
@@ -178,12 +178,3 @@ def test_a_recorded_env_can_be_copied_and_made_from_its_spec(tmp_path):
         other.step(40)
         other.close()
     assert [replay.actions for replay in replays_in(tmp_path)] == [[40], [40]]
-
-
-def test_a_slot_of_a_batch_becomes_a_replay():
-    envs = gym.make_vec(BREAKOUT, 3, backend="numpy")
-    envs.reset(seed=5)
-    start, actions = envs.unwrapped.game.select(np.array([2])), random_actions(envs, 40, 3)
-    observations = [envs.step(row)[0][2] for row in actions]
-    replay = Replay.from_actions(BREAKOUT, start, actions[:, 2])
-    assert_same([step.observation for step in replay.play(replay.make_env())], observations)

@@ -38,6 +38,7 @@ def test_a_cut_or_a_changed_byte_never_gives_another_game(path):
     ("change", "complaint"),
     [
         ({"actions": [0, 8]}, "do not lead to the recorded result"),
+        ({"actions": [0] * 10**5, "milliseconds": None}, "100,000 actions are not as many"),
         ({"total_reward": 7}, "not the recorded 7"),
         ({"actions": [0, 81]}, "from 0 to 80"),
         ({"actions": [0, "a"]}, "whole number"),
@@ -50,7 +51,7 @@ def test_a_cut_or_a_changed_byte_never_gives_another_game(path):
         ({"milliseconds": [0]}, "one whole number per action"),
         ({"edits": {"9": {}}}, "indices of actions"),
     ],
-    ids=str,
+    ids=lambda value: str(value)[:30],
 )
 def test_an_edited_file_gets_its_cause(path, change, complaint):
     path.write_bytes(
