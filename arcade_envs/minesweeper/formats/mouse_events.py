@@ -35,7 +35,7 @@ class ClassicGame:
             changes[cell] = self._grid[cell] = self._next_mark[shown]
         elif revealing and shown >= HIDDEN:
             changes = self._open([cell])
-        elif (chording or (revealing and self._click_chords)) and shown > 0:
+        elif (chording or (revealing and self._click_chords)) and shown < HIDDEN:
             changes = (
                 self._open(around) if [self._grid[other] for other in around].count(FLAG) == shown else {}
             )

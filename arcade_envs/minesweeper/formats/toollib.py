@@ -35,7 +35,7 @@ def parse(data: bytes, suffix: str, *, with_clicks: bool) -> Footage:
         raise ValueError(
             f"ms_toollib cannot read it: it is cut, damaged or no {kind} replay{too_old}"
         ) from None
-    found = json.loads(done.stdout)
+    found = json.loads(done.stdout.splitlines()[-1])
     board = np.array(found["board"]) == -1
     if not board.size:
         raise ValueError(f"this {kind} replay has no board")

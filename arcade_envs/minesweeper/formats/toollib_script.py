@@ -31,6 +31,7 @@ def main(video_class: str, wanted: str) -> None:
                 ]
                 cell = mouse.y // video.pix_size * video.column + mouse.x // video.pix_size
                 clicks.append((event.time, cell, changes))
+    print()  # to end anything that the library has printed
     json.dump({"board": video.board, "player": video.player_identifier, "clicks": clicks}, sys.stdout)
 
 

@@ -17,6 +17,7 @@ CLICKS = [
     ("chord", 4, 7),
     ("right", 6, 7),  # a wrong flag
     ("right", 0, 1),
+    ("chord", 0, 0),  # on a zero, whose flood that flag had held back
     ("left", 7, 7),
 ]
 
