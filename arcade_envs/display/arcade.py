@@ -89,7 +89,7 @@ class Arcade:
     def _resume(self, controller: Play) -> None:
         if game := self._page_of(controller):
             vars(controller).update(self.chosen.preferences(game))
-        controller.wants_menu = False
+        controller.wants_menu, controller.stale = False, True
         self.window.reshape(controller.title, controller.size)
 
     def _page_of(self, controller: Play) -> str | None:

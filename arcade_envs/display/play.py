@@ -30,6 +30,8 @@ class Play(Controller):
         super().__init__(env_id, settings)
         self.env_id, self.buttons, self.clock = env_id, Buttons(), Stopwatch()
         self.paused = self.over = self.wants_menu = False
+        self.stale = True
+        """Something has happened that the window does not show yet."""
         self.review: Callable[[Window], None] | None = None
         """Shows the game that has just ended in this window, until the person leaves it."""
 
@@ -54,6 +56,7 @@ class Play(Controller):
         """Whether the clock should run, were there no pause."""
 
     def handle(self, event: pygame.event.Event) -> None:
+        self.stale = True
         if event.type == pygame.WINDOWMINIMIZED:
             self.pause(True)
         fired = self.shortcuts.get(event.key) if event.type == pygame.KEYDOWN else self.buttons.follow(event)

@@ -5,6 +5,8 @@ import pytest
 from support import ROOT
 from visitor import Visitor
 
+from arcade_envs.display.widgets import BACKGROUND
+from arcade_envs.display.window import Window
 from arcade_envs.minesweeper.codes import HIDDEN
 from arcade_envs.minesweeper.ui import play
 
@@ -102,6 +104,17 @@ def test_walls_share_breakouts_page_and_keep_a_best_score_per_set_of_rules():
     assert visitor.menu.best == {"Classic": "-", "Walls": "70"}
     visitor.click("Paddle: Wide")
     assert visitor.menu.best["Walls"] == "-"
+
+
+@pytest.mark.parametrize("game", ["Minesweeper", "Breakout"])
+def test_back_shows_the_game_again_in_a_window_that_keeps_its_size(game, on_screen, monkeypatch):
+    monkeypatch.setattr(Window, "reshape", lambda *_: None)  # as when it is maximised
+    visitor = Visitor()
+    visitor.click(game, "Play")
+    before = on_screen(visitor.arcade.controller.env)
+    visitor.type("m escape")
+    after = on_screen(visitor.arcade.controller.env)
+    assert after[5, 480].tolist() == before[5, 480].tolist() != list(BACKGROUND)
 
 
 def test_a_look_at_the_menu_pauses_the_game_and_loses_nothing(clock):

@@ -72,13 +72,17 @@ class BreakoutController(Play):
         self._tapped = c.NOOP
         if not (self.paused or self.over):
             _, _, terminated, truncated, _ = self.env.step(action)
-            self.over = terminated or truncated
+            self.stale, self.over = True, terminated or truncated
             self.clock.run(not self.over)
             if self.over:
                 self._save_score()
         # A quick hand would otherwise leave the narrow window, and the paddle would stop short of the wall.
         self.window.confine_mouse(self._target is not None and self._in_rally())
-        self.window.show(self._draw(), self.env.metadata["render_fps"])
+        if self.stale:
+            self.window.show(self._draw(), self.env.metadata["render_fps"])
+        else:
+            self.window.wait(self.env.metadata["render_fps"])
+        self.stale = False
 
     def close(self) -> None:
         self._save_score()

@@ -90,7 +90,6 @@ class MinesweeperController(Play):
         return not self.over and bool((self._grid < HIDDEN).any())
 
     def handle(self, event: pygame.event.Event) -> None:
-        self._shown = None
         self.view.follow(event)
         move = self._mouse.follow(event, self.view.visible)
         if move is not None and self.paused:
@@ -110,10 +109,10 @@ class MinesweeperController(Play):
         wanted = self._hints_on and not self.over
         self._hint = self._adviser.hint(self._grid, tiles.mine_total(self.game)) if wanted else None
         showing = (self.window.size, int(self.clock()), self.status())
-        if showing == self._shown:
+        if showing == self._shown and not self.stale:
             self.window.wait(_FPS)
         else:
-            self._shown = showing
+            self._shown, self.stale = showing, False
             self.view.fit(self.window.size)
             self.window.show(self._draw(), _FPS)
 
@@ -184,7 +183,7 @@ class MinesweeperController(Play):
             return
         seconds = round(self.clock(), 2)
         _, _, terminated, truncated, info = self.env.step(action)
-        self._shown, self.over = None, terminated or truncated
+        self.stale, self.over = True, terminated or truncated
         self.clock.run(self.under_way())
         if info["is_success"]:
             self._verdict = self._celebrate(seconds), self._figures(seconds)
