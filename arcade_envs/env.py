@@ -63,20 +63,18 @@ class GameEnv(gym.Env[np.ndarray, Any]):
         return self.observe()
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        game, actions, out = self.game, self._actions, self._out
         try:
             index = operator.index(action)
         except TypeError:
             raise TypeError(self._bad_action(action)) from None
-        if not 0 <= index < game.num_actions:
+        if not 0 <= index < self.game.num_actions:
             raise ValueError(self._bad_action(action))
+        actions, step, rewards, terminated, truncated = self._stepping
         actions[0] = index
-        game.prepare(actions)
-        game.step(actions, False, out)
+        step()
         if self.render_mode == "human":
             self.render()
-        observation, info = self._observation.copy(), self._info()
-        return observation, out.reward.item(), out.terminated.item(), out.truncated.item(), info
+        return self._observation.copy(), rewards[0], terminated[0], truncated[0], self._info()
 
     def render(self) -> Any:
         return self.display.render()[0]
@@ -107,25 +105,30 @@ class GameEnv(gym.Env[np.ndarray, Any]):
 
     def _allocate_buffers(self) -> None:
         # With one slot, reusing these and copying out of them is quicker than new arrays every step.
-        self._actions = np.zeros(1, np.int64)
-        self._out = self.game.new_output()
+        # A memoryview turns an item into Python's number sooner than an array does.
+        actions, self._out = np.zeros(1, np.int64), self.game.new_output()
+        self._stepping: Any = (
+            actions.data,
+            self.game.stepper(actions, self._out),
+            *map(memoryview, self._out[1:4]),
+        )
         self._observation = self._out.observation[0]
-        self._info_readers = [
-            (key, values.item if values.ndim == 1 else values[0].copy)
+        self._info_sources: Any = [
+            (key, values.data, None) if values.ndim == 1 else (key, None, values[0].copy)
             for key, values in self._out.info_dict().items()
         ]
 
     def _info(self) -> dict[str, Any]:
         info = {}
-        for key, read in self._info_readers:
-            info[key] = read()
+        for key, numbers, copy in self._info_sources:
+            info[key] = copy() if copy else numbers[0]
         return info
 
     def _bad_action(self, action: Any) -> str:
         return f"an action must be a whole number from 0 to {self.game.num_actions - 1}, not {action!r}"
 
     def __getstate__(self) -> dict[str, Any]:
-        buffers = ("_actions", "_out", "_observation", "_info_readers")
+        buffers = ("_stepping", "_out", "_observation", "_info_sources")
         return {name: value for name, value in vars(self).items() if name not in buffers}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:

@@ -115,6 +115,8 @@ def actions(given: Any, count: int, num_actions: int) -> np.ndarray:
         raise ValueError(f"actions must have shape ({count},), one per environment, not {given.shape}")
     checked = given.astype(np.int64)
     unsigned = checked.view(np.uint64)  # negative numbers become huge, so one pass checks both ends
+    if count > 1024 and np.bitwise_or.reduce(unsigned) < num_actions:
+        return checked  # a long argmax uses AVX-512, which slows older Xeons through the whole step
     if unsigned.item(unsigned.argmax()) >= num_actions:  # max() takes microseconds longer
         slot = np.argmax(unsigned >= num_actions)
         raise ValueError(f"actions must be from 0 to {num_actions - 1}, but number {slot} is {given[slot]}")

@@ -11,7 +11,7 @@ from arcade_envs.breakout import state as layout
 from arcade_envs.breakout.options import MAX_LEVEL, MAX_LIVES, Options, WallOptions
 from arcade_envs.breakout.spec import SPEC, WALLS_SPEC
 from arcade_envs.breakout.state import SETTINGS, SLOT, VELOCITY_SCALE, Arrays, Info
-from arcade_envs.game import NO_LIMIT, Field, Game, Output, State, tasks, tightest
+from arcade_envs.game import NO_LIMIT, Field, Game, State, tasks, tightest
 
 _COUNT = Field(np.int64, (), 0, NO_LIMIT)
 _BRICKS = Field(np.uint8, (c.ROWS, c.COLS), 0, c.MOST_HIT_POINTS)
@@ -78,10 +78,12 @@ class Breakout(Game):
         stacked = options.frame_stack > 1
         return Arrays(settings, slots, np.zeros((len(slots), options.frame_stack), SLOT) if stacked else None)
 
-    def step(self, actions: np.ndarray, restart: bool, out: Output) -> None:
+    def reset(self, which: np.ndarray, **options: Any) -> None:
+        super().reset(which)
+        if "task" in options:
+            rules.start_tasks(self.slots, which, options["task"][which])
         if self.arrays.past is not None:
             stacks.remember(self.arrays.past, self.slots)
-        Game.step(self, actions, restart, out)
 
     def _draw(self, observations: np.ndarray) -> None:
         if self.options.obs_type == "pixels":
@@ -162,11 +164,6 @@ class Walls(Breakout):
 
     def check_reset_options(self, options: Mapping[str, Any], which: np.ndarray) -> dict[str, Any]:
         return tasks.chosen(super().check_reset_options(options, which), self.num_slots)
-
-    def reset(self, which: np.ndarray, **options: Any) -> None:
-        super().reset(which)
-        if options:
-            rules.start_tasks(self.slots, which, options["task"][which])
 
     def usual_values(self) -> dict[str, Any]:
         """Version 1 knows only the classic game. The games after it follow this environment's arguments."""

@@ -76,19 +76,26 @@ _FIRSTS = _COUNTS.cumsum() - _COUNTS
 _PALETTES = np.array([(0, *order) for order in permutations(TOUGHNESS)], np.uint8)
 
 
-def hit_points(task: Any, brick: Any) -> Any:
-    """Plain arithmetic, for arrays in NumPy and for scalars in kernels. `brick` is uint64."""
+# These two are plain arithmetic, for arrays in NumPy and for scalars in kernels.
+def design(task: Any) -> tuple[Any, Any, Any]:
+    """A shape, a palette, and for each brick a bit that gives it one more hit point."""
     first = task_key(task)
     second = number(first, first)
     third = number(first, second)
     family = below(first, np.uint64(len(_COUNTS)))
     shape = _FIRSTS[family] + below(second, _COUNTS[family])
     palette = below(third, np.uint64(len(_PALETTES)))
-    one_more = (number(first, third) >> brick) & np.uint64(1)
+    return shape, palette, number(first, third)
+
+
+def hit_points(shape: Any, palette: Any, brick: Any, bits: Any) -> Any:
+    """The lowest of the `bits` is this brick's."""
     band = _SHAPES[shape, brick]
-    return _PALETTES[palette, band] + np.uint8(one_more) * (band > 0)
+    return _PALETTES[palette, band] + np.uint8(bits & np.uint64(1)) * (band > 0)
 
 
 def walls_of(tasks: Any) -> np.ndarray:
     """The starting hit points of each task's bricks, as uint8 (tasks, 48)."""
-    return hit_points(np.asarray(tasks, np.int64).reshape(-1, 1), np.arange(ROWS * COLS, dtype=np.uint64))
+    shape, palette, bits = design(np.asarray(tasks, np.int64).reshape(-1, 1))
+    bricks = np.arange(ROWS * COLS, dtype=np.uint64)
+    return hit_points(shape, palette, bricks, bits >> bricks)

@@ -5,6 +5,7 @@ import math
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -57,6 +58,7 @@ class Game(ABC):
         )
         self.step_cap = step_cap
         self._draws = self.options.obs_type != self.spec.obs_types[0]
+        self._prepares = type(self).prepare is not Game.prepare or type(self).step is not Game.step
         self._describe()
         self._check_size()
         self._rules: Any = backends[self.backend].load()
@@ -93,6 +95,17 @@ class Game(ABC):
             self._draw(out.observation)
         else:
             self._step(self.arrays, actions, restart, out)
+
+    def stepper(self, actions: np.ndarray, out: Output) -> Callable[[], None]:
+        """`prepare` and `step` on these same arrays at every call, with no restart and the least Python."""
+
+        def step() -> None:
+            self.prepare(actions)
+            self.step(actions, False, out)
+
+        return (
+            step if self._draws or self._prepares else partial(self._step, self.arrays, actions, False, out)
+        )
 
     def _typed_step(self) -> Callable[..., None]:
         """A game's types never change, so Numba need not inspect a dozen arrays on every call."""

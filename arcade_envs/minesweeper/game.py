@@ -27,7 +27,7 @@ class Minesweeper(Game):
 
     def _describe(self) -> None:
         options = self.options
-        self.shape = (options.rows, options.cols)
+        self.shape, self._prepares = (options.rows, options.cols), options.no_guess
         self.num_actions = options.cells * (3 if options.moves == "all" else 1)
         grid = Field(np.int8, self.shape, 0, EXPLODED)
         if options.obs_type == "planes":

@@ -15,12 +15,14 @@ _number = inline(random.number)
 _uniform = inline(random.uniform)
 _pick_task = inline(random.pick_task)
 _serve_direction = inline(state.serve_direction)
+_design = inline(walls.design)
 _hit_points = inline(walls.hit_points)
 _first_pixel = inline(pixels.start)
-inline(random.below), inline(random.task_key)  # for `walls.hit_points`
+inline(random.below), inline(random.task_key)  # for `walls.design`
 
-_BRICKS = c.ROWS * c.COLS
-_ONE = np.float32(1)
+_BRICKS, _ONE = c.ROWS * c.COLS, np.float32(1)
+_SHIFTS = c.PADDLE_SPEED * np.array([0.0, 0.0, 1.0, -1.0])
+"""The paddle's move in a frame, by action."""
 
 
 @kernel
@@ -37,10 +39,12 @@ def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> Non
         game = arrays.slots[slot]
         score_before = game.score
         if _has_frames_left(settings, game) and game.steps < settings.step_limit:
-            for _ in range(settings.frameskip):
-                frame(settings, game, actions[slot])
-                if not _has_frames_left(settings, game):
-                    break
+            action = np.uint64(actions[slot])  # an unsigned index needs no test for wrapping
+            if settings.frameskip == 1 or not _glide(settings, game, action):
+                for _ in range(settings.frameskip):
+                    frame(settings, game, action)
+                    if not _has_frames_left(settings, game):
+                        break
             game.steps += 1
         elif restart:
             _new_game(game)
@@ -81,8 +85,8 @@ def _observe(settings: Any, game: Any, slot: int, vectors: np.ndarray | None, in
             vector[state.BRICKS + brick] = np.float32(game.bricks[brick]) * state.BRICK_SHARE[brick]
         return
     for brick in range(_BRICKS):
-        full = np.float32(game.wall[brick])
-        vector[state.BRICKS + brick] = np.float32(game.bricks[brick]) * (_ONE / max(full, _ONE))
+        left, full = np.float32(game.bricks[brick]), np.float32(game.wall[brick])
+        vector[state.BRICKS + brick] = left * (_ONE / (full if full > 0 else _ONE))
         vector[state.WALL + brick] = full * state.WALL_SHARE
     vector[state.PADDLE_WIDTH] = game.paddle_width / state.POSITION_SCALE
     vector[state.BALL_SPEED] = game.ball_speed / state.BALL_SPEED_SCALE
@@ -128,7 +132,27 @@ def _has_frames_left(settings: Any, game: Any) -> bool:
 
 
 @inline
-def frame(settings: Any, game: Any, action: int) -> None:
+def _glide(settings: Any, game: Any, action: Any) -> bool:
+    """Play a whole step at once if the ball touches nothing in it, as is mostly so. Returns whether it did."""
+    if settings.stickiness > 0 or game.frames + settings.frameskip > settings.frame_limit:
+        return False
+    x, y, paddle_x = game.ball_x + game.ball_vx, game.ball_y + game.ball_vy, game.paddle_x + _SHIFTS[action]
+    first_x, first_y = x, y
+    for _ in range(settings.frameskip - 1):  # a product would round differently
+        x, y, paddle_x = x + game.ball_vx, y + game.ball_vy, paddle_x + _SHIFTS[action]
+    highest, lowest = min(y, first_y), max(y, first_y)
+    above_paddle = (highest - c.RADIUS >= c.BRICKS_BOTTOM) & (lowest < c.CATCH_TOP)
+    past_paddle = (highest > c.CATCH_BOTTOM) & (lowest <= c.LOST_Y)
+    between_walls = (min(x, first_x) >= c.BALL_MIN_X) & (max(x, first_x) <= c.BALL_MAX_X)
+    if not (game.served & (game.hits_left > 0) & between_walls & (above_paddle | past_paddle)):
+        return False
+    game.ball_x, game.ball_y, game.paddle_x = x, y, on_field(game, paddle_x)
+    game.frames, game.last_action = game.frames + settings.frameskip, action
+    return True
+
+
+@inline
+def frame(settings: Any, game: Any, action: Any) -> None:
     """Advance one game by one frame."""
     game.frames += 1
     if settings.stickiness > 0 and _draw_fraction(game) < settings.stickiness:
@@ -138,8 +162,7 @@ def frame(settings: Any, game: Any, action: int) -> None:
     if not game.served and (action == c.FIRE or game.waited >= settings.serve_timeout):
         _serve(game)
 
-    shift = c.PADDLE_SPEED * (int(action == c.RIGHT) - int(action == c.LEFT))
-    game.paddle_x = on_field(game, game.paddle_x + shift)
+    game.paddle_x = on_field(game, game.paddle_x + _SHIFTS[action])
     if not game.served:
         game.ball_x = game.paddle_x
         game.waited += 1
@@ -184,9 +207,10 @@ def _new_game(game: Any) -> None:
     game.task = _pick_task(_number(game.rng_key, game.rng_draws), game.num_tasks, game.start_task)
     if _copy_bricks(game.next_wall, game.wall) == 0:
         game.rng_draws += np.uint64(1)
-        task = game.task
+        shape, palette, bits = _design(game.task)
         for brick in range(_BRICKS):
-            game.wall[brick] = _hit_points(task, np.uint64(brick))
+            game.wall[brick] = _hit_points(shape, palette, brick, bits)
+            bits >>= np.uint64(1)
     _new_level(game)
 
 
