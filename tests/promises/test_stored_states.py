@@ -1,4 +1,4 @@
-"""Snapshots of format version 1, each with the snapshot that followed it after twenty more steps."""
+"""Snapshots of each format version, each with the snapshot that followed it after twenty more steps."""
 
 import json
 from pathlib import Path
@@ -9,7 +9,8 @@ import pytest
 
 import arcade_envs  # noqa: F401
 
-STORED = json.loads((Path(__file__).parent / "stored" / "states-v1.json").read_text())
+FILES = sorted((Path(__file__).parent / "stored").glob("states-v*.json"))
+STORED = [example for file in FILES for example in json.loads(file.read_text())]
 
 
 @pytest.mark.parametrize("example", STORED, ids=lambda example: example["id"])

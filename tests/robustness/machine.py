@@ -11,7 +11,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, initialize, invariant, rule
-from support import BREAKOUT, MINESWEEPER, assert_same
+from support import BREAKOUT, MINESWEEPER, WALLS, assert_same
 
 from arcade_envs.minesweeper.compiled.simd import one_hot
 
@@ -35,6 +35,7 @@ def minesweeper(draw):
         "first_click": first_click,
         "moves": draw(st.sampled_from(["reveal", "all"])),
         "obs_type": draw(st.sampled_from(["planes", "grid"])),
+        "num_tasks": draw(st.sampled_from([0, 3])),
     }
 
 
@@ -52,13 +53,28 @@ breakout = st.tuples(
         }
     ),
 )
+WALL_SETTINGS = {
+    "wall": st.sampled_from(["random", "classic"])
+    | arrays(np.uint8, (6, 8), elements=st.integers(0, 13)).filter(np.any),
+    "paddle_width": st.floats(20, 480),
+    "ball_speed": st.floats(0.25, 2),
+}
+
+
+@st.composite
+def walls(draw):
+    _, arguments = draw(breakout)
+    frames = draw(st.integers(1, 3)) if arguments["obs_type"] == "pixels" else 1
+    return WALLS, arguments | draw(st.fixed_dictionaries(WALL_SETTINGS)) | {"frame_stack": frames}
 
 
 class Twins(RuleBasedStateMachine):
     snapshots = Bundle("snapshots")
 
     @initialize(
-        game=minesweeper() | breakout, mode=st.sampled_from(["NextStep", "SameStep", "Disabled"]), seed=SEEDS
+        game=minesweeper() | breakout | walls(),
+        mode=st.sampled_from(["NextStep", "SameStep", "Disabled"]),
+        seed=SEEDS,
     )
     def start(self, game, mode, seed):
         env_id, arguments = game
@@ -88,6 +104,19 @@ class Twins(RuleBasedStateMachine):
     def reset_some(self, mask, seed):
         self.on_both(lambda envs: envs.reset(seed=seed, options={"reset_mask": mask}))
 
+    @rule(data=st.data())
+    def configure(self, data):
+        name = data.draw(st.sampled_from(sorted(self.pair[0].game.difficulty)))
+        value = WALL_SETTINGS.get(name, st.integers(0, 12))
+        given = data.draw(value | st.lists(value, min_size=COUNT, max_size=COUNT) | JUNK)
+        for envs in self.pair:
+            with contextlib.suppress(ValueError, TypeError):
+                envs.configure(**{name: given})
+
+    @rule(source=arrays(int, COUNT, elements=st.integers(0, COUNT - 1)), into=st.permutations(range(COUNT)))
+    def copy(self, source, into):
+        self.on_both(lambda envs: envs.copy_slots(source, into))
+
     @rule(target=snapshots)
     def snapshot(self):
         return self.pair[0].get_state()
@@ -114,8 +143,9 @@ class Twins(RuleBasedStateMachine):
                 with contextlib.suppress(ValueError, TypeError):
                     envs.set_state(edited)
             after = self.pair[0].get_state()
+            keys = [key for key in after if key != "version" and not key.startswith("past_")]
             assert any(
-                all(np.array_equal(after[key], each[key]) for key in after) for each in (before, edited)
+                all(np.array_equal(after[key], each[key]) for key in keys) for each in (before, edited)
             )
 
     @invariant()
