@@ -2,6 +2,7 @@
 
 The python blocks of a page make one script, except that a block headed `# file: NAME` is saved as NAME.
 Of the shell, only `arcade-envs` lines in sh blocks run: console blocks need a screen, a clone or hours.
+Their commands are parsed, and what they name must exist.
 """
 
 import re
@@ -11,8 +12,12 @@ from importlib.util import find_spec
 import pytest
 from support import ROOT, run_python
 
+from arcade_envs.cli.commands import parse
+from arcade_envs.registry import find_id
+
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NEEDS = {"sb3": "sb3_contrib", "baselines": "sb3_contrib", "arcade_envs.jax": "gymnax", "minari": "minari"}
+OURS = re.compile(r"arcade-envs |make |python -m (agents|benchmarks)\.|(ba)?sh |\.ci/")
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -44,6 +49,26 @@ def test_the_examples_run(page, tmp_path):
             pytest.skip(f"needs {library}")
     (tmp_path / "examples.py").write_text(script, encoding="utf-8")
     run_python("examples.py", cwd=tmp_path)
+
+
+def console_commands():
+    for page in PAGES:
+        for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
+            lines = code.replace("\\\n", " ").splitlines() if language == "console" else []
+            yield from (words for line in lines if OURS.match(line) and (words := shlex.split(line, True)))
+
+
+@pytest.mark.parametrize("words", list(console_commands()), ids=" ".join)
+def test_a_console_command_is_one_that_exists(words):
+    if words[0] == "arcade-envs":
+        arguments = parse(words[1:])
+        assert find_id(getattr(arguments, "env", None) or "minesweeper")
+    elif words[0] == "make":
+        assert re.search(f"^{words[1]}:", (ROOT / "Makefile").read_text(), re.MULTILINE)
+    elif words[0] == "python":
+        assert (ROOT / f"{words[2].replace('.', '/')}.py").exists()
+    else:
+        assert (ROOT / words[words[0] in ("sh", "bash")]).exists()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -18,8 +18,7 @@ COMMANDS = {
 }
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else list(argv)
+def parse(argv: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="arcade-envs", description="Minesweeper and Breakout.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {arcade_envs.__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -29,7 +28,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             command = importlib.import_module(f"arcade_envs.cli.{name}")
             command.add_arguments(subparser)
             subparser.set_defaults(run=command.run)
-    arguments = parser.parse_args(argv)
+    return parser.parse_args(argv)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parse(sys.argv[1:] if argv is None else list(argv))
     try:
         return arguments.run(arguments) or 0
     except (ValueError, TypeError, OSError, ModuleNotFoundError) as error:

@@ -133,7 +133,7 @@ def _has_frames_left(settings: Any, game: Any) -> bool:
 
 @inline
 def _glide(settings: Any, game: Any, action: Any) -> bool:
-    """Play a whole step at once if the ball touches nothing in it, as is mostly so. Returns whether it did."""
+    """Play a whole step at once if the ball touches nothing in it, as is usual. Returns whether it did."""
     if settings.stickiness > 0 or game.frames + settings.frameskip > settings.frame_limit:
         return False
     x, y, paddle_x = game.ball_x + game.ball_vx, game.ball_y + game.ball_vy, game.paddle_x + _SHIFTS[action]
