@@ -11,10 +11,12 @@ from gymnasium.vector.utils import batch_space
 
 from arcade_envs._util import checks
 from arcade_envs.display import Display
+from arcade_envs.display.frame_lists import FrameLists
 from arcade_envs.env import GameEnv, spaces_of
 from arcade_envs.game import NO_LIMIT, Output, State
 from arcade_envs.game.memory import copies, new_outputs
 from arcade_envs.game.threads import MAX_THREADS, step_in_threads
+from arcade_envs.per_slot import Attributes, PerSlot
 from arcade_envs.random import seeds_from_keys
 
 Seeds = int | Sequence[int | None] | np.ndarray | None
@@ -22,9 +24,13 @@ _NEXT_STEP, _SAME_STEP = AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP  # an 
 
 
 class GameVectorEnv(VectorEnv):
-    """Many games, stepped in one call. It behaves as `SyncVectorEnv` over a subclass's `env_class`."""
+    """Many games, stepped in one call. It behaves as `SyncVectorEnv` over a subclass's `env_class`.
+
+    A subclass names `VectorEnv` as a base too, since skrl looks only at the direct bases.
+    """
 
     env_class: ClassVar[type[GameEnv]]
+    frame_lists: FrameLists | None = None
 
     def __init__(
         self,
@@ -40,7 +46,9 @@ class GameVectorEnv(VectorEnv):
         mode = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
         modes = [known.value for known in AutoresetMode]
         self.autoreset_mode = AutoresetMode(checks.one_of("autoreset_mode", mode, modes))
-        self.render_mode = checks.one_of("render_mode", render_mode, [None, *single.metadata["render_modes"]])
+        plain = single.metadata["render_modes"]
+        lists = {f"{name}_list": name for name in plain if name != "human"}
+        self.render_mode = checks.one_of("render_mode", render_mode, [None, *plain, *lists])
         self.num_threads = checks.whole_number("num_threads", num_threads, 1, MAX_THREADS)
         cap = None if max_episode_steps == -1 else max_episode_steps
         cap = checks.whole_number("max_episode_steps", cap, 1, NO_LIMIT, also=(None,))
@@ -51,6 +59,9 @@ class GameVectorEnv(VectorEnv):
         fps = single.render_fps(self.game)
         self.metadata = {**single.metadata, "render_fps": fps, "autoreset_mode": self.autoreset_mode}
         self.display = Display(self.game, self.render_mode, fps)
+        if render_mode in lists:
+            self.frame_lists = FrameLists(self.game, lists[render_mode])
+            self.metadata["render_modes"] = [*plain, render_mode]
         self._every_slot = np.ones(self.num_envs, bool)
         self._supply_arrays()
 
@@ -86,7 +97,7 @@ class GameVectorEnv(VectorEnv):
             super().reset(seed=int(seed))
         self.game.reset(which, **game_options)
         observation, info = self.game.look()
-        self._show()
+        self._show(which)
         return observation, _only(which, info)
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
@@ -108,11 +119,34 @@ class GameVectorEnv(VectorEnv):
             game.step(actions, restart, out)
         else:
             step_in_threads(game, actions, restart, out, self.num_threads)
-        self._show()
+        if self.render_mode:
+            self._show(self._every_slot)
         return out
 
+    def restart(self, ended: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """The same-step reset of the slots of a mask. Returns the observations and info of those alone."""
+        first = self.game.restart(ended)
+        if self.frame_lists:
+            self.frame_lists.add(ended)
+        return first
+
     def render(self) -> tuple[Any, ...]:
-        return self.display.render()
+        return self.frame_lists.take() if self.frame_lists else self.display.render()
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """For each slot, what a single environment's method would return, or the value of its attribute."""
+        return tuple(self._per_slot().call(name, *args, **kwargs))
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Keep one value for `get_attr`, or a list or tuple of one per slot. `configure` changes the game."""
+        if not isinstance(values, list | tuple):
+            values = [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise ValueError(f"{name} must be one value or {self.num_envs}, one per slot, not {len(values)}")
+        self._per_slot().set(name, values)
 
     def close_extras(self, **kwargs: Any) -> None:
         if hasattr(self, "display"):  # Gymnasium also closes an instance whose constructor raised
@@ -147,6 +181,13 @@ class GameVectorEnv(VectorEnv):
         of_one_game = isinstance(state, Mapping) and np.ndim(state.get("version", [])) == 0
         self.game.set_state(state, batched=not of_one_game)
 
+    @cached_property
+    def _attributes(self) -> Attributes:
+        return {}
+
+    def _per_slot(self) -> PerSlot:
+        return PerSlot(self, self._attributes, range(self.num_envs))
+
     def _supply_arrays(self) -> None:
         keys = list(self.game.info_fields)
         self._info_keys = [f"_{key}" for key in keys] + keys
@@ -160,8 +201,10 @@ class GameVectorEnv(VectorEnv):
         vars(self).update(attributes)
         self._supply_arrays()
 
-    def _show(self) -> None:
-        if self.render_mode == "human":
+    def _show(self, which: np.ndarray) -> None:
+        if self.frame_lists:
+            self.frame_lists.add(which)
+        elif self.render_mode == "human":
             self.render()
 
     def _restart_now(self, ended: np.ndarray, out: Output) -> dict[str, Any]:
@@ -169,7 +212,7 @@ class GameVectorEnv(VectorEnv):
         final_obs = np.full(self.num_envs, None)
         final_obs[ended] = np.fromiter(out.observation[ended], object)
         final_info = _only(ended, {key: values.copy() for key, values in out.info_dict().items()})
-        out.observation[ended], new_info = self.game.restart(ended)
+        out.observation[ended], new_info = self.restart(ended)
         for key, values in new_info.items():
             getattr(out.info, key)[ended] = values
         return {

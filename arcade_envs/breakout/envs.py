@@ -2,6 +2,9 @@
 
 from typing import ClassVar
 
+from gymnasium.vector import VectorEnv
+
+from arcade_envs.breakout.ale import ALE
 from arcade_envs.breakout.constants import ACTION_MEANINGS, FIRE, FRAMES_A_SECOND
 from arcade_envs.breakout.game import Breakout, Walls
 from arcade_envs.env import GameEnv
@@ -11,6 +14,17 @@ from arcade_envs.vector import GameVectorEnv
 class BreakoutEnv(GameEnv):
     game_class: ClassVar[type[Breakout]] = Breakout
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": FRAMES_A_SECOND}  # noqa: RUF012
+
+    game: Breakout
+
+    @property
+    def ale(self) -> ALE:
+        """With `_frameskip`, what Atari wrappers ask of an environment."""
+        return ALE(self.game)
+
+    @property
+    def _frameskip(self) -> int:
+        return self.game.options.frameskip
 
     @classmethod
     def render_fps(cls, game: Breakout) -> int:
@@ -29,7 +43,7 @@ class BreakoutEnv(GameEnv):
         return list(ACTION_MEANINGS)
 
 
-class BreakoutVectorEnv(GameVectorEnv):
+class BreakoutVectorEnv(GameVectorEnv, VectorEnv):
     env_class: ClassVar[type[BreakoutEnv]] = BreakoutEnv
 
     def get_action_meanings(self) -> list[str]:
@@ -40,5 +54,5 @@ class WallsEnv(BreakoutEnv):
     game_class = Walls
 
 
-class WallsVectorEnv(BreakoutVectorEnv):
+class WallsVectorEnv(BreakoutVectorEnv, VectorEnv):
     env_class = WallsEnv

@@ -1,6 +1,7 @@
 """Minesweeper's entry points for Gymnasium."""
 
 import numpy as np
+from gymnasium.vector import VectorEnv
 
 from arcade_envs.env import GameEnv
 from arcade_envs.minesweeper.game import Minesweeper
@@ -18,7 +19,7 @@ class MinesweeperEnv(GameEnv):
         return self.game.action_masks()[0]
 
 
-class MinesweeperVectorEnv(GameVectorEnv):
+class MinesweeperVectorEnv(GameVectorEnv, VectorEnv):
     env_class = MinesweeperEnv
 
     game: Minesweeper

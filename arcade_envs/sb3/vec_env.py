@@ -11,6 +11,7 @@ from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from arcade_envs._util import checks
+from arcade_envs.per_slot import Attributes, PerSlot
 from arcade_envs.sb3.infos import Info, InfoDicts, by_slot
 from arcade_envs.vector import GameVectorEnv
 
@@ -18,8 +19,11 @@ from arcade_envs.vector import GameVectorEnv
 def make_vec_env(
     env_id: str, n_envs: int = 1, seed: int | None = None, *, env_kwargs: Mapping[str, Any] | None = None
 ) -> VecMonitor:
-    """`n_envs` games in a `GameVecEnv`, monitored. Slot i starts from `seed + i` at the first reset."""
-    venv = GameVecEnv(env_id, n_envs, **(env_kwargs or {}))
+    """`n_envs` games in a `GameVecEnv`, monitored. Slot i starts from `seed + i` at the first reset.
+
+    As in its namesake, the render mode is "rgb_array" unless `env_kwargs` names another.
+    """
+    venv = GameVecEnv(env_id, n_envs, **{"render_mode": "rgb_array", **(env_kwargs or {})})
     if seed is not None:
         venv.seed(checks.seed(seed))
     return VecMonitor(venv)
@@ -35,10 +39,10 @@ class GameVecEnv(VecEnv):
         if not isinstance(batch, GameVectorEnv):
             raise ValueError(f"{env_id} is not a game of arcade_envs")
         self.batch, self.spec = batch, batch.spec
-        self._attributes: dict[str, dict[int, Any]] = {}
+        self._attributes: Attributes = {}
         self._info_dicts, (_, self._first_info) = InfoDicts(), batch.game.look()
         super().__init__(batch.num_envs, batch.single_observation_space, batch.single_action_space)
-        self.metadata = {key: value for key, value in batch.metadata.items() if key != "autoreset_mode"}
+        self.metadata = self.get_attr("metadata", 0)[0]
 
     @cached_property
     def reset_infos(self) -> list[Info]:  # type: ignore[override]
@@ -59,6 +63,8 @@ class GameVecEnv(VecEnv):
             part.reset(only, **options)
         self._reset_seeds()
         self._reset_options()
+        if self.batch.frame_lists:
+            self.batch.frame_lists.add(np.ones(self.num_envs, bool))
         observations, self._first_info = game.look()
         vars(self).pop("reset_infos", None)
         return observations
@@ -73,7 +79,7 @@ class GameVecEnv(VecEnv):
         if (ended := dones.nonzero()[0]).size:
             for slot, last in zip(ended.tolist(), observations.take(ended, axis=0), strict=True):
                 infos[slot]["terminal_observation"] = last
-            observations[ended], first_info = self.batch.game.restart(dones)
+            observations[ended], first_info = self.batch.restart(dones)
             for key, values in first_info.items():
                 self._first_info[key][ended] = values
             vars(self).pop("reset_infos", None)
@@ -86,50 +92,22 @@ class GameVecEnv(VecEnv):
         return list(self.batch.render()) if self.render_mode == "rgb_array" else [None] * self.num_envs
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        own = self._attributes.get(attr_name, {})
-        return [own[slot] if slot in own else self._shared(attr_name) for slot in self._slots(indices)]
+        return self._per_slot(indices).get_wrapper_attr(attr_name)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         """Keep a value for `get_attr`. As with `DummyVecEnv`, it does not reach the rules."""
-        self._attributes.setdefault(attr_name, {}).update(dict.fromkeys(self._slots(indices), value))
+        chosen = self._per_slot(indices)
+        chosen.set(attr_name, [value] * len(chosen.slots))
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        """What a single environment's method would return for each slot, from one call on the batch."""
-        slots = self._slots(indices)
-        if method_name in ("reset", "step", "close"):
-            raise ValueError(f"{method_name} acts on all the games at once: call it on the VecEnv itself")
-        if method_name in ("configure", "resample", "set_state", "observe"):
-            return self._on_slots(np.array(slots, int), method_name, *args, **kwargs) if slots else []
-        result = getattr(self.batch, method_name)(*args, **kwargs)
-        if isinstance(result, dict):
-            return [{key: values[slot].copy() for key, values in result.items()} for slot in slots]
-        if isinstance(result, np.ndarray | tuple):
-            return [result[slot] for slot in slots]
-        return [result] * len(slots)
+        return self._per_slot(indices).call(method_name, *args, **kwargs)
 
     def env_is_wrapped(self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None) -> list[bool]:
-        return [False] * len(self._slots(indices))
+        return [False] * len(self._per_slot(indices).slots)
 
-    def _on_slots(self, slots: np.ndarray, method_name: str, *args: Any, **kwargs: Any) -> list[Any]:
-        part = self.batch.game.select(slots)
-        if method_name == "observe":
-            observations, info = part.look(*args, **kwargs)
-            return list(zip(observations, by_slot(info), strict=True))
-        if method_name == "resample":
-            part.resample(checks.slot_seeds(slots, *args, **kwargs))
-        elif method_name == "set_state":
-            part.set_state(*args, **kwargs, batched=False)
-        else:
-            part.configure(*args, **kwargs)
-        self.batch.game.put(slots, part)
-        return [None] * len(slots)
-
-    def _shared(self, name: str) -> Any:
-        of_one_slot = name in ("observation_space", "action_space", "metadata")
-        return getattr(self if of_one_slot else self.batch, name)
-
-    def _slots(self, indices: VecEnvIndices) -> Sequence[int]:
+    def _per_slot(self, indices: VecEnvIndices) -> PerSlot:
         every = range(self.num_envs)
-        return every if indices is None else [every[index] for index in self._get_indices(indices)]
+        slots = every if indices is None else [every[index] for index in self._get_indices(indices)]
+        return PerSlot(self.batch, self._attributes, slots)

@@ -65,6 +65,7 @@ def test_options_attributes_and_methods_equal_the_oracle():
         lambda venv: venv.set_options([{}, {"board": board}, {}, {}]),
         lambda venv: venv.reset(),
         lambda venv: venv.step(np.arange(4)),
+        lambda venv: venv.get_attr("np_random_seed"),
         lambda venv: venv.env_method("action_masks"),
         lambda venv: venv.env_method(
             "set_state", venv.env_method("get_state", indices=0)[0], indices=[2, -1]
@@ -76,10 +77,25 @@ def test_options_attributes_and_methods_equal_the_oracle():
         lambda venv: venv.get_attr("action_space"),
         lambda venv: venv.get_attr("render_mode"),
         lambda venv: venv.has_attr("nonsense"),
+        lambda venv: venv.get_attr("metadata"),
+        lambda venv: [masks() for masks in venv.get_attr("action_masks")],
+        lambda venv: venv.env_method("get_wrapper_attr", "observation_space"),
+        lambda venv: venv.env_method("set_wrapper_attr", "label", "y", indices=[0, 2]),
+        lambda venv: venv.env_method("has_wrapper_attr", "label"),
+        lambda venv: venv.env_method("get_wrapper_attr", "label", indices=[2, 1]),
     ]:
         assert_same(*map(call, pair))
     with pytest.raises(AttributeError, match="nonsense"):
         pair[0].get_attr("nonsense")
+
+
+def test_lists_of_frames_equal_the_oracle():
+    pair = native_and_oracle(MINESWEEPER, render_mode="ansi_list", max_steps=3)
+    for venv in pair:
+        venv.reset()
+        for actions in random_actions(venv, 5, 4):
+            venv.step(actions)
+    assert_same(*(venv.env_method("render") for venv in pair))
 
 
 def test_only_minesweeper_offers_masks(env_id):
@@ -105,7 +121,7 @@ def test_normalising_and_stacking_equal_the_oracle():
 
 def test_the_video_recorder_writes_a_video(tmp_path):
     pytest.importorskip("moviepy")
-    venv = make_vec_env(MINESWEEPER, 2, env_kwargs={"render_mode": "rgb_array"})
+    venv = make_vec_env(MINESWEEPER, 2)
     recorder = vec_env.VecVideoRecorder(venv, str(tmp_path), lambda step: step == 0, video_length=3)
     recorder.reset()
     for actions in random_actions(venv, 4, 2):

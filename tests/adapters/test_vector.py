@@ -5,6 +5,7 @@ import json
 import multiprocessing
 import pickle
 import tracemalloc
+from operator import methodcaller
 
 import gymnasium as gym
 import numpy as np
@@ -77,6 +78,58 @@ def test_seed_lists_and_partial_resets_equal_the_oracle(env_id, backend):
         seed, options = [[9, 8, None, 2**64 - 1, None], turn, None][turn % 3], {"reset_mask": mask.copy()}
         assert_same(native.reset(seed=seed, options=options), oracle.reset(seed=seed, options=dict(options)))
         assert_same(options, {"reset_mask": mask})
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
+@pytest.mark.parametrize(
+    ("env_id", "render_mode"), [(MINESWEEPER, "ansi_list"), (BREAKOUT, "rgb_array_list")]
+)
+def test_lists_of_frames_equal_the_oracle(env_id, render_mode, mode):
+    native, oracle = native_and_oracle(env_id, mode, render_mode=render_mode, max_episode_steps=3)
+    assert (native.render_mode, native.metadata) == (oracle.render_mode, oracle.metadata)
+    assert_same(native.reset(seed=7), oracle.reset(seed=7))
+    for steps in 1, 4, 0:
+        compare_steps(native, oracle, steps)
+        native = pickle.loads(pickle.dumps(native))
+        assert_same(native.render(), oracle.render())
+
+
+def test_calls_and_attributes_equal_the_oracle():
+    pair = native_and_oracle(MINESWEEPER, render_mode="ansi")
+    for call in [
+        lambda envs: envs.reset(seed=3),
+        lambda envs: envs.step(np.arange(COUNT)),
+        *(methodcaller("call", name) for name in ("action_masks", "render", "observe", "get_state")),
+        *(methodcaller("get_attr", name) for name in ("render_mode", "action_space", "np_random_seed")),
+        lambda envs: envs.set_attr("label", list("abcde")),
+        lambda envs: envs.get_attr("label"),
+        lambda envs: envs.set_attr("label", abs),
+        lambda envs: envs.call("label", -2),
+        lambda envs: envs.call("set_state", envs.call("get_state")[2]),
+        lambda envs: envs.call("configure", mines=20),
+        lambda envs: envs.set_attr("np_random", [np.random.default_rng(slot) for slot in range(COUNT)]),
+        lambda envs: envs.reset(),
+        lambda envs: envs.step(np.arange(COUNT)),
+    ]:
+        assert_same(*map(call, pair))
+
+
+def test_calls_that_cannot_work_say_so():
+    envs = gym.make_vec(MINESWEEPER, 2)
+    with pytest.raises(AttributeError, match="nonsense"):
+        envs.get_attr("nonsense")
+    with pytest.raises(ValueError, match="one per slot, not 3"):
+        envs.set_attr("label", [1, 2, 3])
+    with pytest.raises(ValueError, match="all the games at once"):
+        envs.call("reset")
+    with pytest.warns(UserWarning, match="does not change the game: call configure"):
+        envs.set_attr("mines", 20)
+
+
+def test_a_direct_base_is_from_gymnasium(env_id):
+    """That is how skrl recognises an environment."""
+    for env in gym.make(env_id), gym.make_vec(env_id, 2):
+        assert any(base.__module__.startswith("gymnasium.") for base in type(env).__bases__)
 
 
 def test_metadata_belongs_to_the_instance(env_id):
