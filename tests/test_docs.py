@@ -12,7 +12,7 @@ from importlib.util import find_spec
 import pytest
 from support import ROOT, run_python
 
-from arcade_envs.cli.commands import parse
+from arcade_envs.cli.commands import main, parse
 from arcade_envs.registry import find_id
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -63,6 +63,7 @@ def test_a_console_command_is_one_that_exists(words):
     if words[0] == "arcade-envs":
         arguments = parse(words[1:])
         assert find_id(getattr(arguments, "env", None) or "minesweeper")
+        assert words[1] != "solve" or main(["solve", str(ROOT / words[2])]) == 0
     elif words[0] == "make":
         assert re.search(f"^{words[1]}:", (ROOT / "Makefile").read_text(), re.MULTILINE)
     elif words[0] == "python":

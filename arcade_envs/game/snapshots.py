@@ -4,15 +4,12 @@ Version 2 adds keys for tasks, difficulty and frame stacks. Games that use none 
 """
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from arcade_envs._util import checks
 from arcade_envs.game.backend import NO_LIMIT, Field, State
-
-if TYPE_CHECKING:
-    from arcade_envs.game.batch import Game
 
 VERSION = 2
 _COMMON = {
@@ -22,7 +19,19 @@ _COMMON = {
 }
 
 
-def write(game: "Game") -> State:
+class Stored(Protocol):
+    """What a snapshot asks of a `Game`."""
+
+    num_slots: int
+    state_fields: dict[str, Field]
+    added_fields: dict[str, Field]
+
+    def state_value(self, key: str) -> np.ndarray: ...
+    def usual_values(self) -> dict[str, Any]: ...
+    def needs_version_2(self) -> bool: ...
+
+
+def write(game: Stored) -> State:
     version, fields = 1, _COMMON | game.state_fields
     if game.needs_version_2():
         version, fields = 2, fields | game.added_fields
@@ -32,7 +41,7 @@ def write(game: "Game") -> State:
     return state
 
 
-def read(game: "Game", state: Mapping[str, Any], batched: bool) -> State:
+def read(game: Stored, state: Mapping[str, Any], batched: bool) -> State:
     """Checked copies with a slot axis, and with the values that version 1 leaves unsaid."""
     required = {"version": Field(np.int64, (), 1, VERSION), **_COMMON, **game.state_fields}
     fields, usual = required | game.added_fields, game.usual_values()

@@ -34,6 +34,8 @@ class Pictures(Protocol):
 
 
 class Controls(Protocol):
+    """Usually a module. With a `MENU` too, a `display.choices.Page`, the game appears in the menu."""
+
     FLAGS: dict[str, dict[str, Any]]
     """The game's own flags of `arcade-envs play`, as arguments for `add_argument`."""
 

@@ -5,9 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from arcade_envs.minesweeper.formats import read_board, read_position
-    from arcade_envs.minesweeper.solver import TooTangledError, best_move, mine_probabilities
+    from arcade_envs.minesweeper.solver import TooTangledError, best_move, mine_probabilities, sample_boards
 
-__all__ = ["TooTangledError", "best_move", "mine_probabilities", "read_board", "read_position"]
+__all__ = [
+    "TooTangledError",
+    "best_move",
+    "mine_probabilities",
+    "read_board",
+    "read_position",
+    "sample_boards",
+]
 
 
 def __getattr__(name: str) -> Any:

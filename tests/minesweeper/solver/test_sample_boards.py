@@ -13,8 +13,8 @@ from solver_oracles import (
     small_positions,
 )
 
+from arcade_envs.minesweeper import TooTangledError, mine_probabilities, sample_boards
 from arcade_envs.minesweeper.codes import HIDDEN
-from arcade_envs.minesweeper.solver import TooTangledError, mine_probabilities, sample_boards
 from arcade_envs.minesweeper.solver.sampling import boards_from_keys
 
 
