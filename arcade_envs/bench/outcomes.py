@@ -82,6 +82,8 @@ def column(records: np.ndarray, name: str) -> list[Any]:
 
 
 def from_columns(columns: dict[str, Any]) -> np.ndarray:
+    if unknown := {*columns["outcome"]} - {*OUTCOME_NAMES}:
+        raise ValueError(f"{unknown.pop()!r} is no outcome")
     records = np.zeros(len(columns["outcome"]), TEXT_RECORD if TEXT_COUNTS[0] in columns else RECORD)
     for name in records.dtype.names or ():
         values = columns[name]

@@ -84,6 +84,7 @@ def test_one_score_has_no_interval_and_still_gives_strict_json(capsys):
         ("arcade-envs-report", "other", "its 'format' is not"),
         ('"per_episode"', '"other"', "it lacks 'per_episode'"),
         ('"score": [', '"score": [1, ', "score has 7 entries"),
+        ('"won",', '"win",', "'win' is no outcome"),
         ("{", "", "Extra data"),
     ],
 )

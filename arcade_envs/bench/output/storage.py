@@ -41,7 +41,7 @@ def read_json(path: Destination) -> Findings:
         if not isinstance(document, dict) or document.get("format") != FORMAT:
             raise ValueError(f"its 'format' is not {FORMAT!r}")
         if document["version"] not in (1, VERSION):
-            raise ValueError(f"it has version {document['version']}, and this release reads up to {VERSION}")
+            raise ValueError(f"it has version {document['version']!r}, but only 1 and 2 are known")
         results = [_result(entry) for entry in document["results"]]
         if {result.episodes for result in results} != {document["settings"]["episodes"]}:
             raise ValueError("its results do not have the number of episodes in its settings")
