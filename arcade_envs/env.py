@@ -110,7 +110,7 @@ class GameEnv(gym.Env[np.ndarray, Any]):
         self._stepping: Any = (
             actions.data,
             self.game.stepper(actions, self._out),
-            *map(memoryview, self._out[1:4]),
+            *(part.data for part in self._out[1:4]),
         )
         self._observation = self._out.observation[0]
         self._info_sources: Any = [

@@ -15,5 +15,5 @@ ROWS, COLS = 6, 4
 if __name__ == "__main__":
     envs: Any = gym.make_vec(ENV_IDS["walls"], ROWS * COLS, obs_type="rgb", backend="numpy")
     walls = envs.reset(options={"task": np.arange(ROWS * COLS)})[0][:, 54:234]
-    sheet = np.vstack([np.hstack(row) for row in np.split(walls, ROWS)])
+    sheet = np.vstack([np.hstack(list(row)) for row in np.split(walls, ROWS)])
     pygame.image.save(pygame.transform.smoothscale_by(as_surface(sheet), 0.625), sys.argv[1])
