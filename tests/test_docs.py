@@ -16,8 +16,14 @@ from arcade_envs.cli.commands import main, parse
 from arcade_envs.registry import find_id
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-NEEDS = {"sb3": "sb3_contrib", "baselines": "sb3_contrib", "arcade_envs.jax": "gymnax", "minari": "minari"}
 OURS = re.compile(r"arcade-envs |make |python -m (agents|benchmarks)\.|(ba)?sh |\.ci/")
+NEEDS = {
+    "AtariPreprocessing": "cv2",
+    "sb3": "sb3_contrib",
+    "baselines": "sb3_contrib",
+    "arcade_envs.jax": "gymnax",
+    "minari": "minari",
+}
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 

@@ -158,3 +158,12 @@ def test_tools_play_a_whole_game_and_stopping_early_does_not_pay():
     assert tools.get_reward() == pytest.approx(2)
     assert tools.reveal(*text.parse(best_answer(tools.reset(seed=3)))) == replies[0]
     assert "no move" in tools.reveal(None, "x")
+
+
+def test_a_task_gives_every_rollout_the_same_game():
+    replies = []
+    for task in 5, 5, 6:
+        tools = text.Tools()
+        tools.reset(task=task)
+        replies.append(tools.reveal(4, 4))
+    assert replies[0] == replies[1] != replies[2]

@@ -1,8 +1,11 @@
 import json
 from collections import Counter
 
+import gymnasium as gym
+import numpy as np
 import pytest
 import text_oracles
+from support import MINESWEEPER
 
 from arcade_envs import text
 
@@ -73,3 +76,24 @@ def test_exclude_keeps_sets_apart_even_where_boards_are_few():
 def test_bad_requests_name_their_cause(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         text.puzzles(**{"n": 5, "seed": 0, **arguments})
+
+
+def test_task_ranges_share_no_board_even_with_one_seed():
+    train, test = (text.puzzles(60, 0, num_tasks=20, start_task=start) for start in (0, 20))
+    assert {row["task"] for row in train} <= set(range(20))
+    assert {row["task"] for row in test} <= set(range(20, 40))
+    assert not column(train, "board_id") & column(test, "board_id")
+
+
+def test_a_puzzle_is_a_position_of_its_task():
+    def can_reach(grid, task, opening):
+        env.reset(options={"task": task})
+        shown = env.step(opening)[0]
+        for cell in np.flatnonzero(grid != text_oracles.HIDDEN):
+            shown = env.step(cell)[0]
+        return (shown == grid).all()
+
+    env = gym.make(MINESWEEPER, **text.DEFAULTS)
+    for row in text.puzzles(5, 0, num_tasks=10**6):
+        grid = np.array(row["grid"])
+        assert any(can_reach(grid, row["task"], opening) for opening in np.flatnonzero(grid == 0))
