@@ -58,7 +58,10 @@ def known_arguments(taker: str, given: Collection[str], allowed: Collection[str]
 
 def array(name: str, value: Any, dtype: Any, shape: tuple[int, ...], low: float, high: float) -> np.ndarray:
     """A copy of `value` with this dtype, provided that it has the shape, is in range and loses nothing."""
-    given = np.asarray(value)
+    try:
+        given = np.asarray(value)
+    except ValueError:
+        raise ValueError(f"{name} must have shape {shape}, but its rows differ in length") from None
     if given.dtype.kind not in "biuf":
         raise TypeError(f"{name} must hold numbers, not values of type {given.dtype}")
     if given.shape != shape:

@@ -103,8 +103,8 @@ class Breakout(Game):
         return self.slots[key]
 
     def usual_values(self) -> dict[str, Any]:
-        lives = self.options.lives
-        return {"first_lives": lives, "next_lives": lives, "next_level": self.options.level}
+        lives = self._usual_setting("lives")
+        return {"first_lives": lives, "next_lives": lives, "next_level": self._usual_setting("level")}
 
     def needs_version_2(self) -> bool:
         return self.arrays.past is not None or super().needs_version_2()
@@ -167,16 +167,15 @@ class Walls(Breakout):
 
     def usual_values(self) -> dict[str, Any]:
         """Version 1 knows only the classic game. The games after it follow this environment's arguments."""
-        options = self.options
         return {
             **super().usual_values(),
-            **tasks.usual_values(options),
+            **tasks.usual_values(self.options),
             "wall": _CLASSIC,
             "paddle_width": c.PADDLE_WIDTH,
             "ball_speed": 1,
-            "next_wall": self._setting(options, "wall").reshape(c.ROWS, c.COLS),
-            "next_paddle_width": options.paddle_width,
-            "next_ball_speed": options.ball_speed,
+            "next_wall": self._usual_setting("wall").reshape(-1, c.ROWS, c.COLS),
+            "next_paddle_width": self._usual_setting("paddle_width"),
+            "next_ball_speed": self._usual_setting("ball_speed"),
         }
 
     def needs_version_2(self) -> bool:

@@ -1,5 +1,6 @@
 """A batch of games: what the faces step, seed, copy and store."""
 
+import copy
 import dataclasses
 import math
 import secrets
@@ -47,10 +48,18 @@ class Game(ABC):
     def __init__(
         self, num_slots: int, /, *, backend: str | None = None, step_cap: int | None = None, **arguments: Any
     ) -> None:
+        if not hasattr(self, "spec"):
+            raise TypeError(
+                f"{type(self).__name__} needs a GameSpec: see 'Add a game' in docs/architecture.md"
+            )
         names = [field.name for field in dataclasses.fields(self.options_class)]
         checks.known_arguments(self.spec.name, arguments, [*names, "backend", "render_mode"])
         self.num_slots: int = checks.whole_number("num_envs", num_slots, 1, MAX_SLOTS)
-        by_slot = {name: values for name, values in arguments.items() if self._is_per_slot(name, values)}
+        self._per_slot = by_slot = {
+            name: copy.deepcopy(values)
+            for name, values in arguments.items()
+            if self._is_per_slot(name, values)
+        }
         self.options = self.options_class(**arguments | {name: values[0] for name, values in by_slot.items()})
         backends = self.spec.backends
         self.backend: str = checks.one_of(
@@ -149,7 +158,7 @@ class Game(ABC):
         checked = {}
         for name, given in arguments.items():
             values = given if self._is_per_slot(name, given) else [given]
-            values = values.tolist() if isinstance(values, np.ndarray) else values
+            values = [_plain(value) for value in _plain(values)]
             texts = list(map(repr, values))  # so that equal values, even lists, are checked once
             settings = {
                 text: self._setting(dataclasses.replace(self.options, **{name: value}), name)
@@ -162,6 +171,10 @@ class Game(ABC):
     def _setting(self, options: Any, name: str) -> Any:
         """An argument as a slot holds it."""
         return getattr(options, name)
+
+    def _usual_setting(self, name: str) -> Any:
+        """The argument that the batch was made with. After a list, each slot keeps its own."""
+        return self.slots[f"next_{name}"] if name in self._per_slot else self._setting(self.options, name)
 
     def _is_per_slot(self, name: str, given: Any) -> bool:
         if name not in self.difficulty or isinstance(given, str):
@@ -235,7 +248,7 @@ class Game(ABC):
 
     def set_state(self, state: Mapping[str, Any], *, batched: bool = True) -> None:
         """Check a snapshot and put it back. Without `batched` it is one game's, for every slot."""
-        if not batched and self.num_slots > 1:
+        if not batched and self.num_slots > 1 and not self._per_slot:  # checking it once will do
             (one := self.select(np.zeros(1, int))).set_state(state, batched=False)
             return self.put(slice(None), one)
         checked = snapshots.read(self, state, batched)
@@ -252,7 +265,8 @@ class Game(ABC):
         return {}
 
     def needs_version_2(self) -> bool:
-        return any((self.slots[key] != value).any() for key, value in self.usual_values().items())
+        usual = self.usual_values().items()
+        return bool(self._per_slot) or any((self.slots[key] != value).any() for key, value in usual)
 
     def _check_state(self, state: State) -> None:  # noqa: B027
         """Raise if a snapshot's values contradict each other."""
@@ -272,7 +286,8 @@ class Game(ABC):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle holds the arguments and the versioned snapshot, so it outlives changes to the arrays.
-        arguments = {**dataclasses.asdict(self.options), "backend": self.backend, "step_cap": self.step_cap}
+        arguments = dataclasses.asdict(self.options) | self._per_slot
+        arguments |= {"backend": self.backend, "step_cap": self.step_cap}
         return _unpickle, (type(self), self.num_slots, arguments, self.get_state())
 
 
@@ -280,6 +295,10 @@ def _unpickle(game_class: type[Game], num_slots: int, arguments: dict[str, Any],
     game = game_class(num_slots, **arguments)
     game.set_state(state)
     return game
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray) else value
 
 
 def _take(array: np.ndarray, slots: slice | np.ndarray) -> np.ndarray:

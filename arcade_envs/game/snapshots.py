@@ -54,7 +54,7 @@ def read(game: Stored, state: Mapping[str, Any], batched: bool) -> State:
             values = checks.array(
                 f"state[{key!r}]", state[key], dtype, full_shape if batched else shape, low, high
             )
-            checked[key] = values.reshape(full_shape)
+            checked[key] = np.broadcast_to(values, full_shape)
         elif key in usual:
             checked[key] = np.full(full_shape, usual[key], dtype)
     if checked["version"].max() > 1:

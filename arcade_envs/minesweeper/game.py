@@ -162,7 +162,7 @@ class Minesweeper(Game):
         self._lay(begun, boards)
 
     def usual_values(self) -> dict[str, Any]:
-        mines = self.options.mines
+        mines = self._usual_setting("mines")
         return {"mines": mines, "next_mines": mines, "by_task": False, **tasks.usual_values(self.options)}
 
     def state_value(self, key: str) -> np.ndarray:

@@ -72,6 +72,22 @@ def test_a_snapshot_from_before_configure_undoes_it(env_id, change):
         env.set_state({key: value for key, value in after.items() if not key.startswith("next_")})
 
 
+def test_a_snapshot_of_version_1_leaves_each_slot_its_own_settings():
+    envs = pickle.loads(pickle.dumps(gym.make_vec(BREAKOUT, 3, lives=[1, 5, 9])))
+    envs.set_state(gym.make(BREAKOUT).unwrapped.get_state())
+    assert envs.observe()[1]["lives"].tolist() == [3, 3, 3]
+    assert envs.reset()[1]["lives"].tolist() == [1, 5, 9]
+    envs = gym.make_vec(MINESWEEPER, 2, mines=[5, 10])
+    envs.set_state(gym.make(MINESWEEPER).unwrapped.get_state())
+    assert envs.observe()[1]["mines"].tolist() == [5, 10]
+
+
+def test_walls_that_print_alike_stay_apart():
+    walls = [ONE_BRICK * 3, ONE_BRICK * 4]
+    with np.printoptions(threshold=5):
+        assert (gym.make_vec(WALLS, 2, wall=walls).get_state()["wall"] == walls).all()
+
+
 def test_a_given_board_holds_the_mines_of_its_own_slot():
     envs, board = gym.make_vec(MINESWEEPER, 2, mines=[3, 10]), np.arange(81).reshape(9, 9) < 3
     envs.reset(options={"board": board, "reset_mask": np.array([True, False])})
@@ -94,6 +110,7 @@ def test_a_given_board_holds_the_mines_of_its_own_slot():
         (WALLS, {"wall": np.ones((8, 6))}, r"shape \(6, 8\), not \(8, 6\)"),
         (WALLS, {"wall": np.ones((2, 6, 8))}, "one per slot, not 2"),
         (WALLS, {"wall": ["classic", "random", np.full((6, 8), 14)]}, "from 0 to 13, not 14"),
+        (WALLS, {"wall": [[1] * 8] * 5 + [[1]]}, "wall must have shape .* rows differ"),
         (WALLS, {"wall": "pyramid"}, "'random', 'classic'"),
         (WALLS, {"paddle_width": [80, 80, 19]}, "from 20 to 480"),
         (WALLS, {"ball_speed": float("nan")}, "from 0.25 to 2"),
