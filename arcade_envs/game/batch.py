@@ -5,7 +5,7 @@ import dataclasses
 import math
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, ClassVar, TypeVar
 
@@ -14,6 +14,7 @@ import numpy as np
 from arcade_envs._util import checks
 from arcade_envs.game import snapshots
 from arcade_envs.game.backend import Field, Output, State
+from arcade_envs.game.difficulty import check_each, is_per_slot
 from arcade_envs.game.spec import GameSpec
 from arcade_envs.random import keys_from_seeds, number
 
@@ -112,9 +113,8 @@ class Game(ABC):
             self.prepare(actions)
             self.step(actions, False, out)
 
-        return (
-            step if self._draws or self._prepares else partial(self._step, self.arrays, actions, False, out)
-        )
+        direct = partial(self._step, self.arrays, actions, False, out)
+        return step if self._draws or self._prepares else direct
 
     def _typed_step(self) -> Callable[..., None]:
         """A game's types never change, so Numba need not inspect a dozen arrays on every call."""
@@ -155,18 +155,17 @@ class Game(ABC):
     def configure(self, **arguments: Any) -> None:
         """Set the difficulty of each slot's next games: one value, or one per slot."""
         checks.known_arguments("configure()", arguments, self.difficulty)
-        checked = {}
-        for name, given in arguments.items():
-            values = given if self._is_per_slot(name, given) else [given]
-            values = [_plain(value) for value in _plain(values)]
-            texts = list(map(repr, values))  # so that equal values, even lists, are checked once
-            settings = {
-                text: self._setting(dataclasses.replace(self.options, **{name: value}), name)
-                for text, value in dict(zip(texts, values, strict=True)).items()
-            }
-            checked[f"next_{name}"] = [settings[text] for text in texts]
-        for field, values in checked.items():
-            self.slots[field] = values
+        checked = {
+            name: check_each(
+                partial(self._checked_setting, name), given if self._is_per_slot(name, given) else [given]
+            )
+            for name, given in arguments.items()
+        }
+        for name, values in checked.items():
+            self.slots[f"next_{name}"] = values
+
+    def _checked_setting(self, name: str, value: Any) -> Any:
+        return self._setting(dataclasses.replace(self.options, **{name: value}), name)
 
     def _setting(self, options: Any, name: str) -> Any:
         """An argument as a slot holds it."""
@@ -177,15 +176,7 @@ class Game(ABC):
         return self.slots[f"next_{name}"] if name in self._per_slot else self._setting(self.options, name)
 
     def _is_per_slot(self, name: str, given: Any) -> bool:
-        if name not in self.difficulty or isinstance(given, str):
-            return False
-        if not (given.ndim if isinstance(given, np.ndarray) else isinstance(given, Sequence)):
-            return False
-        if len(given) and not isinstance(given[0], str) and np.ndim(given[0]) < self.difficulty[name]:
-            return False
-        if len(given) != self.num_slots:
-            raise ValueError(f"{name} must be one value or {self.num_slots}, one per slot, not {len(given)}")
-        return True
+        return name in self.difficulty and is_per_slot(name, given, self.difficulty[name], self.num_slots)
 
     def new_output(self) -> Output:
         count, (dtype, shape, _, _) = self.num_slots, self.observation
@@ -295,10 +286,6 @@ def _unpickle(game_class: type[Game], num_slots: int, arguments: dict[str, Any],
     game = game_class(num_slots, **arguments)
     game.set_state(state)
     return game
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.ndarray) else value
 
 
 def _take(array: np.ndarray, slots: slice | np.ndarray) -> np.ndarray:
