@@ -29,7 +29,8 @@ class Player:
             raise ValueError(f"observations must have the shape (n, {rows}, {cols}), not {grids.shape}")
         cells = choose_moves(grids, checked_totals(arguments["mines"], grids), self.first_move, self.guess)
         cells = np.maximum(cells, 0)  # a finished game takes any action
-        marked = np.isin(grids[np.arange(len(grids)), cells // cols, cells % cols], (FLAG, QUESTION))
+        codes = grids[np.arange(len(grids)), cells // cols, cells % cols]
+        marked = (codes == FLAG) | (codes == QUESTION)
         return cells + marked * MARK * rows * cols  # someone else's mark must come off first
 
 

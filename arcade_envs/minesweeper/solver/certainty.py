@@ -49,14 +49,15 @@ def _settle(position: Position, cell: int, chance: float) -> None:
 def find_safe_cells(
     position: Position, ledger: Ledger, grids: np.ndarray, totals: np.ndarray, cells: np.ndarray
 ) -> None:
-    """Put a safe cell of each grid, or NO_CELL, into `cells`. The position is left at the last grid."""
+    """Replace each NO_CELL in `cells` with the first safe cell that `deduce` finds in its grid, if any."""
     for index in range(len(grids)):
-        load(position, grids[index], totals[index])
-        cell = NO_CELL
-        if deduce(position, ledger) > 0:
-            while not position.safe[np.uint64(cell)]:
-                cell += 1
-        cells[index] = cell
+        if cells[index] == NO_CELL:
+            load(position, grids[index], totals[index])
+            if deduce(position, ledger) > 0:
+                cell = NO_CELL
+                while not position.safe[np.uint64(cell)]:
+                    cell += 1
+                cells[index] = cell
 
 
 @kernel

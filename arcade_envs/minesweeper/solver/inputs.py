@@ -22,7 +22,7 @@ def checked_grids(grid: Any) -> np.ndarray:
     unsigned = grids.view(grids.dtype.str.replace("i", "u"))  # so that one pass finds negative codes too
     if unsigned.max(initial=0) > EXPLODED:
         raise ValueError(f"grid must hold codes from 0 to {EXPLODED}, not {grids[unsigned > EXPLODED][0]}")
-    return grids.astype(np.int8, order="C")
+    return grids.astype(np.int8, order="C", copy=not grids.flags.writeable)
 
 
 def _are_planes(grids: np.ndarray) -> bool:

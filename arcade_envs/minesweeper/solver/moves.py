@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike
 
 from arcade_envs._util.checks import one_of
 from arcade_envs.minesweeper.codes import FIRST_CLICKS
+from arcade_envs.minesweeper.solver.bands import LARGE
 from arcade_envs.minesweeper.solver.certainty import deduce, find_safe_cells
 from arcade_envs.minesweeper.solver.guessing import best_guess
 from arcade_envs.minesweeper.solver.inputs import checked_grids, checked_totals
 from arcade_envs.minesweeper.solver.ledger import Ledger
 from arcade_envs.minesweeper.solver.position import NO_CELL, Position, load
 from arcade_envs.minesweeper.solver.probabilities import check_possible
-from arcade_envs.minesweeper.solver.workspace import workspace
+from arcade_envs.minesweeper.solver.workspace import this_threads_bands, workspace
 
 Guess = Callable[[Position, Ledger], int]
 
@@ -49,10 +50,13 @@ def opening(rows: int, cols: int, first_click: str) -> int:
 
 
 def choose_moves(grids: np.ndarray, totals: np.ndarray, first_move: int, guess: Guess) -> np.ndarray:
-    """For each of a stack of checked grids, `row * cols + col`, or NO_MOVE. Nothing is remembered."""
+    """For each of a stack of checked grids, `row * cols + col`, or NO_MOVE."""
     number, rows, cols = grids.shape
     position, ledger = workspace(rows, cols)
-    cells = np.empty(number, np.int64)
+    if rows >= LARGE:
+        cells = this_threads_bands(number, rows, cols).safe_cells(grids)
+    else:
+        cells = np.full(number, NO_CELL)
     find_safe_cells(position, ledger, grids, totals, cells)
     row, col = np.divmod(cells, position.stride)
     moves = (row - 1) * cols + col - 1
