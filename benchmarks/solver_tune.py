@@ -2,10 +2,6 @@
 
 At each guess of a game, the best few cells are all played out on the same hidden board. The differences
 between their results are then regressed on the differences between their features.
-
-A played-out game never dies. Its result is multiplied by each guess's exact safety, the board is drawn
-again if the cell held a mine, and the endgame search supplies the last factor. That is an unbiased estimate
-of the chance to win, with far less noise than a win or a loss.
 """
 
 import argparse
@@ -14,17 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from arcade_envs.minesweeper.codes import HIDDEN
-from arcade_envs.minesweeper.solver.certainty import open_safe_cells
-from arcade_envs.minesweeper.solver.counting import count, is_interior
+from arcade_envs.minesweeper.solver.counting import count
 from arcade_envs.minesweeper.solver.endgame import endgame_move
 from arcade_envs.minesweeper.solver.game_tree import this_threads_tree
 from arcade_envs.minesweeper.solver.guessing import CANDIDATE_MARGIN, CANDIDATES, Survey
 from arcade_envs.minesweeper.solver.look_ahead import OF_AN_OUTLOOK, OF_THE_CELL, STAGES
-from arcade_envs.minesweeper.solver.moves import opening
-from arcade_envs.minesweeper.solver.position import list_clues, load, sum_everywhere
-from arcade_envs.minesweeper.solver.sampling import draw_regions, new_stream
+from arcade_envs.minesweeper.solver.openings import opening
+from arcade_envs.minesweeper.solver.position import list_clues, load
 from arcade_envs.minesweeper.solver.weights import DEEP, SHALLOW, is_dead, log_safety
-from arcade_envs.minesweeper.solver.workspace import workspace
+from benchmarks.solver_lines import Lines
 
 BOARDS = [(16, 30, 99, "safe"), (16, 30, 99, "zero"), (16, 16, 40, "safe"), (8, 8, 10, "safe")]
 GAMES_A_PART = 2000
@@ -32,13 +26,12 @@ COMPARED, COMPARED_MARGIN = 4, 0.03
 RIDGE = 0.1
 
 
-class Game:
+class Game(Lines):
     """One game, and the comparisons made along it."""
 
     def __init__(self, rows: int, cols: int, mines: int, first_click: str, rng: np.random.Generator) -> None:
-        self.position, self.ledger = workspace(rows, cols)
-        self.stream = new_stream(int(rng.integers(2**63)))
-        self.values, self.comparisons = dict[bytes, float](), list[np.ndarray]()
+        super().__init__(rows, cols, rng)
+        self.comparisons, self.on_main_line = list[np.ndarray](), True
         row, col = divmod(opening(rows, cols, first_click), cols)
         reach, allowed = int(first_click == "zero"), np.pad(np.ones((rows, cols), bool), 1)
         allowed[row + 1 - reach : row + 2 + reach, col + 1 - reach : col + 2 + reach] = False
@@ -46,28 +39,9 @@ class Game:
         board = np.zeros(allowed.size, np.int8)
         board[self.order[:mines]] = 1
         load(self.position, np.full((rows, cols), HIDDEN, np.int8), mines)
-        self.value = self._open((row + 1) * (cols + 2) + col + 1, board, compare=True)
+        self.open((row + 1) * (cols + 2) + col + 1, board)
 
-    def _open(self, cell: int, board: np.ndarray, compare: bool) -> float:
-        """The chance to win, given that the cell is safe."""
-        position, ledger = self.position, self.ledger
-        position.unknown[cell], position.safe[cell] = 0, 1
-        if board[cell]:
-            list_clues(position)
-            count(position, ledger)
-            board = position.mine.copy()
-            left = position.tally["mines"] - draw_regions(ledger, self.stream, board)
-            # The same order every time, so that the boards of lines that are compared stay alike.
-            board[self.order[is_interior(position, ledger)[self.order]][:left]] = 1
-        numbers = np.zeros_like(board)
-        sum_everywhere(board, position.stride, numbers)
-        open_safe_cells(position, ledger, numbers, 2**62)
-        key = position.opened.tobytes() + board.tobytes()  # lines that meet again share their result
-        if key not in self.values:
-            self.values[key] = self._guess(board, compare) if position.unknown.any() else 1.0
-        return self.values[key]
-
-    def _guess(self, board: np.ndarray, compare: bool) -> float:
+    def guess(self, board: np.ndarray) -> float:
         """Plays as `best_guess` does, but with less search, since most guesses here are in play-outs."""
         position, ledger = self.position, self.ledger
         list_clues(position)
@@ -77,10 +51,10 @@ class Game:
             return chance
         survey = Survey(position, ledger)
         cell = cell or survey.coin_flip()
-        if not cell and compare:
+        if not cell and self.on_main_line:
             return self._compare(survey, board)
         cell = cell or survey.rank(CANDIDATES // 2, CANDIDATE_MARGIN / 2)[0][0]
-        return (1 - survey.chances[cell]) * self._open(cell, board, compare)
+        return (1 - survey.chances[cell]) * self.open(cell, board)
 
     def _compare(self, survey: Survey, board: np.ndarray) -> float:
         ranked, scores = survey.rank(CANDIDATES, CANDIDATE_MARGIN)
@@ -88,15 +62,10 @@ class Game:
         cells = ranked[distinct & (scores > scores[0] - COMPARED_MARGIN)][:COMPARED]
         features = [survey.describe(cells, ranked, depth) for depth in (SHALLOW, DEEP)]
         living = ~is_dead(features[0])
-        position, results = self.position, []
-        planes = position.opened, position.safe, position.mine, position.unknown, position.need
-        mines = position.tally["mines"]
-        saved = np.array(planes)
-        for cell in cells:
-            for plane, before in zip(planes, saved, strict=True):
-                plane[:] = before
-            position.tally["mines"] = mines
-            results.append((1 - survey.chances[cell]) * self._open(cell, board, compare=cell == cells[0]))
+        results = []
+        for cell in self.each(cells):
+            self.on_main_line = cell == cells[0]
+            results.append((1 - survey.chances[cell]) * self.open(cell, board))
         if living.sum() > 1:
             rows = np.column_stack([results, log_safety(features[0]), *features])[living]
             context = np.tile([survey.log_layouts, np.mean(results)], (len(rows), 1))

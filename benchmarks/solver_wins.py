@@ -32,8 +32,8 @@ ROWS: dict[str, tuple[Any, int, dict[str, Any]]] = {
 """The player, the number of games, and how the rules differ from expert with a safe first click."""
 
 
-def play(factory: Any, rules: dict[str, Any], seed: int, games: int) -> int:
-    """How many of the games with the seeds from `seed` on are won."""
+def play(factory: Any, rules: dict[str, Any], seed: int, games: int) -> np.ndarray:
+    """Which of the games with the seeds from `seed` on are won."""
     policy = factory(Setup.of(ENV_ID, **rules))
     envs = gym.make_vec(ENV_ID, games, obs_type=policy.obs_type, autoreset_mode="Disabled", **rules)
     grids, info = envs.reset(seed=seed)
@@ -42,7 +42,7 @@ def play(factory: Any, rules: dict[str, Any], seed: int, games: int) -> int:
         actions[running] = policy(grids[running], running)
         grids, _, terminated, truncated, info = envs.step(actions)
         running = running[~(terminated | truncated)[running]]
-    return int(info["is_success"].sum())
+    return info["is_success"]
 
 
 def main() -> None:
@@ -61,7 +61,7 @@ def main() -> None:
         play(factory, rules, 0, 50)  # so that compiling is not timed
         while (batch := min(BATCH, (arguments.games or games) - tally["games"])) > 0:
             seed, start = derive_seed(SEED, list(ROWS).index(name)) + tally["games"], time.process_time()
-            tally["wins"] += play(factory, rules, seed, batch)
+            tally["wins"] += int(play(factory, rules, seed, batch).sum())
             tally["seconds"] += time.process_time() - start
             tally["games"] += batch
             unfinished = arguments.file.with_suffix(".unfinished")
@@ -69,7 +69,7 @@ def main() -> None:
             unfinished.replace(arguments.file)
         wins, games = tally["wins"], tally["games"]
         low, high = rate_interval(wins, games)
-        speed = f"{games / tally['seconds']:,.0f} games a CPU second"
+        speed = f"{games / tally['seconds']:,.0f} games per CPU second"
         print(
             f"{name}: {wins:,} of {games:,}, {wins / games:.2%} ({low:.2%} to {high:.2%}), {speed}",
             flush=True,

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from arcade_envs.agent import Setup
 from arcade_envs.minesweeper.codes import HIDDEN
-from arcade_envs.minesweeper.solver.moves import opening
+from arcade_envs.minesweeper.solver.openings import opening
 from arcade_envs.sb3.network import BoardNetwork
 
 OPENING_BONUS = 0.4

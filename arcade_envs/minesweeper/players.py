@@ -6,20 +6,19 @@ import numpy as np
 
 from arcade_envs.agent import Setup
 from arcade_envs.minesweeper.codes import FLAG, MARK, QUESTION
-from arcade_envs.minesweeper.solver.guessing import best_guess, safest_guess
+from arcade_envs.minesweeper.solver.guessing import safest_guess
 from arcade_envs.minesweeper.solver.inputs import checked_grids, checked_totals
-from arcade_envs.minesweeper.solver.moves import Guess, choose_moves, opening
+from arcade_envs.minesweeper.solver.moves import Style, choose_moves, style_of
 
-__all__ = ["safest", "solver"]
+__all__ = ["safest", "solver", "solver_deep"]
 
 
 @dataclass
 class Player:
-    """Opens a safe cell whenever there is one, and otherwise asks `guess`."""
+    """Opens a safe cell whenever there is one, and otherwise guesses in its `style`."""
 
     setup: Setup
-    first_move: int
-    guess: Guess
+    style: Style
     obs_type: str = "grid"
 
     def __call__(self, observations: np.ndarray, episodes: np.ndarray) -> np.ndarray:
@@ -27,7 +26,7 @@ class Player:
         rows, cols = arguments["rows"], arguments["cols"]
         if grids.shape[1:] != (rows, cols):
             raise ValueError(f"observations must have the shape (n, {rows}, {cols}), not {grids.shape}")
-        cells = choose_moves(grids, checked_totals(arguments["mines"], grids), self.first_move, self.guess)
+        cells = choose_moves(grids, checked_totals(arguments["mines"], grids), self.style)
         cells = np.maximum(cells, 0)  # a finished game takes any action
         codes = grids[np.arange(len(grids)), cells // cols, cells % cols]
         marked = (codes == FLAG) | (codes == QUESTION)
@@ -36,10 +35,14 @@ class Player:
 
 def safest(setup: Setup) -> Player:
     """Starts in a corner, and always opens the first cell of the lowest mine probability."""
-    return Player(setup, 0, safest_guess)
+    return Player(setup, Style("safe", safest_guess))
 
 
 def solver(setup: Setup) -> Player:
     """Plays `best_move`."""
-    arguments = setup.env_kwargs
-    return Player(setup, opening(arguments["rows"], arguments["cols"], arguments["first_click"]), best_guess)
+    return Player(setup, style_of(setup.env_kwargs["first_click"], "normal"))
+
+
+def solver_deep(setup: Setup) -> Player:
+    """Plays `best_move` with `effort="deep"`."""
+    return Player(setup, style_of(setup.env_kwargs["first_click"], "deep"))

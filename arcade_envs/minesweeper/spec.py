@@ -18,6 +18,7 @@ SPEC = GameSpec(
         "random": Late("arcade_envs.minesweeper.random_play:RandomCell"),
         "safest": Late("arcade_envs.minesweeper.players:safest"),
         "solver": Late("arcade_envs.minesweeper.players:solver"),
+        "solver-deep": Late("arcade_envs.minesweeper.players:solver_deep"),
     },
     masks=Late("arcade_envs.minesweeper.game:Minesweeper.masks_of"),
     recipes={

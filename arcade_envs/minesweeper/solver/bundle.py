@@ -16,28 +16,38 @@ _WORD = ir.IntType(64)
 
 
 class Bundle:
-    """The base of a frozen dataclass whose fields are contiguous vectors, records and whole numbers."""
+    """The base of a frozen dataclass of contiguous arrays, records, whole numbers and other bundles.
+
+    Only an array's first dimension may differ from one instance to the next.
+    """
+
+    _address: int
 
     def __post_init__(self) -> None:
-        fields = vars(self)
-        kind = _BundleType(type(self).__name__, {name: numba.typeof(value) for name, value in fields.items()})
+        fields = dict(vars(self))
         table = np.array([_entry(value) for value in fields.values()], np.int64)
-        fields.update(_numba_type_=kind, _table=table, _address=table.ctypes.data)
+        kind = _BundleType(type(self).__name__, fields)
+        vars(self).update(_numba_type_=kind, _table=table, _address=table.ctypes.data)
 
 
 def _entry(value: Any) -> tuple[int, int]:
-    """A field's address and length, or its value."""
-    return (
-        (value, 0)
-        if isinstance(value, int)
-        else (np.frombuffer(value.data, np.uint8).ctypes.data, value.size)
-    )
+    """A field's address, or its value, and an array's length."""
+    if isinstance(value, np.ndarray):
+        return value.ctypes.data, len(value)
+    if isinstance(value, np.void):
+        return np.frombuffer(value.data, np.uint8).ctypes.data, 0
+    return value._address if isinstance(value, Bundle) else value, 0
 
 
 class _BundleType(types.Type):
     def __init__(self, name: str, fields: dict[str, Any]) -> None:
         super().__init__(name)
-        self.fields = fields
+        self.fields = {name: numba.typeof(value) for name, value in fields.items()}
+        self.forms = {
+            name: (value.shape[1:], value.strides, value.itemsize)
+            for name, value in fields.items()
+            if isinstance(value, np.ndarray)
+        }
 
 
 register_model(_BundleType)(models.OpaqueModel)
@@ -71,7 +81,7 @@ def _read_field(context: Any, builder: Any, kind: Any, table: Any, name: str) ->
     if not isinstance(field, types.Array):
         return read(0, context.get_value_type(field))
     array, item = context.make_array(field)(context, builder), context.get_data_type(field.dtype)
-    size = _WORD(context.get_abi_sizeof(item))
-    data, length = read(0, item.as_pointer()), read(1, _WORD)
-    context.populate_array(array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None)
+    data, (row, strides, itemsize) = read(0, item.as_pointer()), kind.forms[name]
+    shape, strides = [read(1, _WORD), *map(_WORD, row)], list(map(_WORD, strides))
+    context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=itemsize, meminfo=None)
     return array._getvalue()

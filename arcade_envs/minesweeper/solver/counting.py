@@ -27,6 +27,7 @@ def count(position: Position, ledger: Ledger) -> int:
     if outcome == COUNTED:
         for region in regions:
             count_backward(ledger, region)
+    tally.outcome = outcome
     return outcome
 
 

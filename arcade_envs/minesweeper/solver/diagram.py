@@ -58,7 +58,7 @@ def count_forward(ledger: Ledger, region: Any) -> int:
 @inline
 def _add_layer(ledger: Ledger, index: int, layer: int) -> None:
     tally, states, group = ledger.tally, ledger.states, ledger.groups[index]
-    links = ledger.links[8 * index : 8 * index + group.links]
+    links = ledger.links[index, : group.links]
     one_mine = finished = 0
     for link in links:
         one_mine += 1 << link.shift

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from arcade_envs.minesweeper.solver.compiling import inline, kernel
-from arcade_envs.minesweeper.solver.counting import is_interior
 from arcade_envs.minesweeper.solver.game_tree import Tree, search
 from arcade_envs.minesweeper.solver.layouts import MAX_LAYOUT_CELLS, list_layouts
-from arcade_envs.minesweeper.solver.ledger import Ledger
+from arcade_envs.minesweeper.solver.ledger import INTERIOR, Ledger
 from arcade_envs.minesweeper.solver.position import NO_CELL, Position, neighbours
+
+LIMITS, DEEP_LIMITS = (2500, 3_000_000), (20_000, 100_000_000)
+"""The most layouts and the most work, for each effort."""
 
 
 def endgame_move(
@@ -22,18 +24,22 @@ def endgame_move(
     A sealed region comes first: nothing elsewhere can help with it, and it multiplies the other layouts.
     """
     first, end, mines = _sealed_region(position, ledger, layouts)
-    cells, unknown = ledger.members[first:end], position.tally["unknown"]
-    few = unknown <= MAX_LAYOUT_CELLS and ledger.tally["log_layouts"] < math.log(layouts + 0.5)
-    if len(cells) == 0 and few:
-        cells, mines = _unknown_cells(position, ledger), position.tally["mines"]
+    cells = ledger.members[first:end]
     if len(cells) == 0:
+        cells, mines = tree.cells[: list_last_cells(position, ledger, tree, layouts)], position.tally["mines"]
+    chance = best_chance(position, tree, cells, mines, layouts, work) if len(cells) else 0.0
+    if chance == 0:
         return NO_CELL, 0.0, False
+    return int(cells[tree.tally["move"]]), chance, len(cells) == position.tally["unknown"]
 
+
+@kernel
+def best_chance(
+    position: Position, tree: Tree, cells: np.ndarray, mines: int, layouts: int, work: int
+) -> float:
+    """The chance that perfect play clears `cells`, or 0 if the search gives up."""
     size = list_layouts(position, cells, mines, tree.layouts[: 16 * layouts])
-    wins = search(tree, size, cells, position.stride, work) if size > 0 else 0
-    if wins == 0:
-        return NO_CELL, 0.0, False
-    return int(cells[tree.tally["move"]]), wins / size, len(cells) == unknown
+    return search(tree, size, cells, position.stride, work) / size if size > 0 else 0.0
 
 
 @kernel
@@ -59,7 +65,23 @@ def _is_sealed(position: Position, ledger: Ledger, region: Any, cells: np.ndarra
     return True
 
 
-def _unknown_cells(position: Position, ledger: Ledger) -> np.ndarray:
-    """In the order of the groups, which lets `list_layouts` drop bad layouts early, and then the interior."""
-    interior = np.flatnonzero(is_interior(position, ledger))
-    return np.concatenate([ledger.members[: ledger.tally["members"]], interior], dtype=np.int32)
+@kernel
+def list_last_cells(position: Position, ledger: Ledger, tree: Tree, layouts: int) -> int:
+    """Put the unknown cells into the tree and return their number, or 0 if they are too much to search.
+
+    They are in the order of the groups, which lets `list_layouts` drop bad layouts early.
+    """
+    if position.tally.unknown > MAX_LAYOUT_CELLS or ledger.tally.log_layouts >= math.log(layouts + 0.5):
+        return 0
+    found = 0
+    for cell in ledger.members[: ledger.tally.members]:
+        if position.unknown[cell]:
+            tree.cells[found] = cell
+            found += 1
+    cell = NO_CELL
+    while found < position.tally.unknown:
+        cell += 1
+        if position.unknown[cell] and ledger.group_of[cell] == INTERIOR:
+            tree.cells[found] = cell
+            found += 1
+    return found

@@ -21,9 +21,9 @@ from arcade_envs.minesweeper.solver.compiling import inline, kernel
 from arcade_envs.minesweeper.solver.layouts import MAX_LAYOUT_CELLS, bit_count, bits_around
 from arcade_envs.minesweeper.solver.ledger import record
 
-MAX_LAYOUTS = 2**13
+MAX_LAYOUTS = 2**15
 
-_MEMO_SIZE = 2**16
+_MEMO_SIZE = 2**19
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 _MEMO = record(key="u8", search="i8", wins="i4", exact="?")
 _LEVEL = record(moves=("i4", MAX_LAYOUT_CELLS), sizes=("i4", 10), ends=("i4", 10))
@@ -34,6 +34,8 @@ _TALLY = record(search="i8", memo_size="i8", work_left="i8", move="i8", around=(
 class Tree(Bundle):
     layouts: np.ndarray
     """A stack: the parts into which a move splits a set of layouts lie above that set."""
+    cells: np.ndarray
+    """Room to list the cells that the bits of a layout stand for."""
     levels: np.ndarray
     memo: np.ndarray
     tally: Any
@@ -44,10 +46,12 @@ _kept = threading.local()
 
 
 def this_threads_tree() -> Tree:
+    """Memory that a search never touches is never paged in."""
     if not hasattr(_kept, "tree"):
         depth = MAX_LAYOUT_CELLS + 2
         layouts, levels = np.empty(depth * MAX_LAYOUTS, np.int64), np.empty(depth, _LEVEL)
-        _kept.tree = Tree(layouts, levels, np.zeros(_MEMO_SIZE, _MEMO), np.zeros(1, _TALLY)[0])
+        cells, memo = np.empty(MAX_LAYOUT_CELLS, np.int32), np.zeros(_MEMO_SIZE, _MEMO)
+        _kept.tree = Tree(layouts, cells, levels, memo, np.zeros(1, _TALLY)[0])
     return _kept.tree
 
 

@@ -98,7 +98,7 @@ def _link(position: Position, ledger: Ledger, index: int, slots_in_use: int) -> 
         found += position.opened[np.uint64(cell)]
     group.links = found
     for i in range(found):
-        clue, link = ledger.clues[cells[i]], ledger.links[8 * index + i]
+        clue, link = ledger.clues[cells[i]], ledger.links[index, i]
         if clue.slot == _NO_SLOT:
             clue.slot = 0
             while slots_in_use >> clue.slot & 1:

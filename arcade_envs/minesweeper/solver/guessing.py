@@ -4,17 +4,16 @@ import numpy as np
 
 from arcade_envs.minesweeper.solver.coin_flips import chained_flip
 from arcade_envs.minesweeper.solver.counting import all_chances, count
-from arcade_envs.minesweeper.solver.endgame import endgame_move
+from arcade_envs.minesweeper.solver.endgame import LIMITS, endgame_move
 from arcade_envs.minesweeper.solver.estimate import likeliest_safe_cell
 from arcade_envs.minesweeper.solver.game_tree import this_threads_tree
 from arcade_envs.minesweeper.solver.ledger import COUNTED, Ledger
-from arcade_envs.minesweeper.solver.likely_flips import weigh_flips
+from arcade_envs.minesweeper.solver.likely_flips import shapes_for, weigh_flips
 from arcade_envs.minesweeper.solver.look_ahead import FEATURES, describe
 from arcade_envs.minesweeper.solver.position import Position, list_clues
 from arcade_envs.minesweeper.solver.shortlist import TIE, shortlist
 from arcade_envs.minesweeper.solver.weights import DEEP, SHALLOW, is_dead, score
 
-ENDGAME_LAYOUTS, ENDGAME_WORK = 2500, 3_000_000
 CANDIDATES, CANDIDATE_MARGIN = 12, 0.12
 FINALISTS, FINALIST_MARGIN = 3, 0.02
 
@@ -27,14 +26,14 @@ def best_guess(position: Position, ledger: Ledger) -> int:
     list_clues(position)
     if count(position, ledger) != COUNTED:
         return likeliest_safe_cell(position)
-    if cell := endgame_move(position, ledger, this_threads_tree(), ENDGAME_LAYOUTS, ENDGAME_WORK)[0]:
+    if cell := endgame_move(position, ledger, this_threads_tree(), *LIMITS)[0]:
         return cell
     survey = Survey(position, ledger)
     if cell := survey.coin_flip():
         return cell
 
     cells, scores = survey.rank(CANDIDATES, CANDIDATE_MARGIN)
-    finalists = cells[scores > scores[0] - FINALIST_MARGIN][: min(FINALISTS, survey.counts // _DEEP_COUNTS)]
+    finalists = cells[scores > scores[0] - FINALIST_MARGIN][: min(FINALISTS, survey.deep_looks)]
     if len(finalists) < 2:
         return cells[0]
     return finalists[score(survey.describe(finalists, cells, DEEP), DEEP).argmax()]
@@ -58,12 +57,13 @@ class Survey:
         self.log_layouts = ledger.tally["log_layouts"]
         self.counts = _WORK // (ledger.tally["work"] + len(self.chances) // 8)
         """How many more counts a stage can afford."""
+        self.deep_looks = self.counts // _DEEP_COUNTS
 
     def coin_flip(self) -> int:
         """A guess that cannot be avoided, or else NO_CELL, with `doomed` filled in for `rank`."""
         position = self.position
         return chained_flip(position) or weigh_flips(
-            position, self.ledger, self.chances, self.doomed, self.counts
+            position, self.ledger, shapes_for(position.stride), self.chances, self.doomed, self.counts
         )
 
     def rank(self, length: int, margin: float) -> tuple[np.ndarray, np.ndarray]:
@@ -82,7 +82,7 @@ class Survey:
         return cells[order], scores[order]
 
     def describe(self, cells: np.ndarray, spares: np.ndarray, depth: int) -> np.ndarray:
-        table = np.zeros((len(cells), FEATURES))
+        table = np.empty((len(cells), FEATURES))
         describe(
             self.position,
             self.ledger,

@@ -34,10 +34,11 @@ _STEP = record(source="i4", target="i4", mines="i4")
 _TALLY = record(
     **dict.fromkeys(("log_layouts", "log_rest"), "f8"),
     **dict.fromkeys(("members", "groups", "regions", "states", "steps", "counts", "work"), "i8"),
-    **dict.fromkeys(("fewest", "most", "table", "width", "culprit"), "i8"),
+    **dict.fromkeys(("fewest", "most", "table", "width", "outcome", "culprit"), "i8"),
     clue_in_slot=("i4", MAX_OPEN_CLUES),
     cells=("i4", 8),
     signatures=("i4", 8),
+    supposed=("i4", 8),
 )
 
 
@@ -51,7 +52,7 @@ class Ledger(Bundle):
     groups: np.ndarray
     """A group has `size` members from `first` on, each a mine with probability `chance`."""
     links: np.ndarray
-    """Eight per group. For each clue it touches: where the key holds it, its need, and the room after."""
+    """By group, for each clue that it touches: where the key holds it, its need, and the room after."""
     regions: np.ndarray
     states: np.ndarray
     """A state is reached with `fewest` to `most` mines, and its count for m mines is at `base` + m."""
@@ -70,7 +71,7 @@ def new_ledger(size: int) -> Ledger:
         group_of=np.zeros(size, np.int32),
         members=np.empty(size, np.int32),
         groups=np.zeros(size, _GROUP),
-        links=np.empty(8 * size, _LINK),
+        links=np.empty((size, 8), _LINK),
         regions=np.empty(size, _REGION),
         states=np.empty(MAX_STEPS, _STATE),
         steps=np.empty(MAX_STEPS, _STEP),

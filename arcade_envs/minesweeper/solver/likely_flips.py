@@ -6,9 +6,11 @@ therefore cheaper than it looks, and one that fails only in them is free.
 
 import functools
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
+from arcade_envs.minesweeper.solver.bundle import Bundle
 from arcade_envs.minesweeper.solver.compiling import inline, kernel
 from arcade_envs.minesweeper.solver.counting import chance_of, count
 from arcade_envs.minesweeper.solver.ledger import COUNTED, Ledger
@@ -17,47 +19,42 @@ from arcade_envs.minesweeper.solver.position import NO_CELL, Position, settle_mi
 _NEGLIGIBLE = 0.01  # twins that are roughly less likely than this are not counted
 
 
-def weigh_flips(
-    position: Position, ledger: Ledger, chances: np.ndarray, doomed: np.ndarray, counts: int
-) -> int:
-    """Add to `doomed`, for each cell, the chance that it is safe and yet a coin flip elsewhere is lost.
+@dataclass(frozen=True)
+class Shapes(Bundle):
+    """A row per shape, as steps from its corner."""
 
-    Looks at pairs and 2 x 2 blocks, with at most `counts` counts. If some cell can be a mine only as part of
-    a coin flip, opening it costs nothing: it is returned at once. Otherwise returns NO_CELL.
-    """
-    return _weigh_shapes(
-        position, ledger, chances, doomed, counts, *_shapes(position.stride), np.empty(8, np.int64)
-    )
+    swaps: np.ndarray
+    """Its cells, which are mines and safe by turns."""
+    witnesses: np.ndarray
 
 
 @functools.cache
-def _shapes(s: int) -> tuple[np.ndarray, np.ndarray]:
-    """For the stride `s`, each shape's cells, which are mines and safe by turns, and its witnesses."""
+def shapes_for(stride: int) -> Shapes:
+    s = stride
     swaps = (0, 1, 0, 0), (0, s, 0, 0), (0, 1, s + 1, s)
     witnesses = (
         (-s - 1, -1, s - 1, -s + 2, 2, s + 2),
         (-s - 1, -s, -s + 1, 2 * s - 1, 2 * s, 2 * s + 1),
         (-s - 1, -s + 2, 2 * s - 1, 2 * s + 2, 0, 0),
     )
-    return np.array(swaps), np.array(witnesses)
+    return Shapes(np.array(swaps), np.array(witnesses))
 
 
 @kernel
-def _weigh_shapes(
-    position: Position,
-    ledger: Ledger,
-    chances: np.ndarray,
-    doomed: np.ndarray,
-    counts: int,
-    swaps: np.ndarray,
-    witnesses: np.ndarray,
-    mines: np.ndarray,
+def weigh_flips(
+    position: Position, ledger: Ledger, shapes: Shapes, chances: np.ndarray, doomed: np.ndarray, counts: int
 ) -> int:
-    log_layouts = ledger.tally.log_layouts
+    """Add to `doomed`, for each cell, the chance that it is safe and yet a coin flip elsewhere is lost.
+
+    Looks at pairs and 2 x 2 blocks, with at most `counts` counts. If some cell can be a mine only as part of
+    a coin flip, opening it costs nothing: it is returned at once. Otherwise returns NO_CELL.
+    """
+    log_layouts, mines = ledger.tally.log_layouts, ledger.tally.supposed
     for corner in range(len(chances)):
         for shape in range(3 if position.unknown[corner] else 0):
-            swap = swaps[shape, : 4 if shape == 2 else 2]
-            needed = _mines_needed(position, chances, corner, swap, witnesses[shape, : 8 - len(swap)], mines)
+            swap = shapes.swaps[shape, : 4 if shape == 2 else 2]
+            witnesses = shapes.witnesses[shape, : 8 - len(swap)]
+            needed = _mines_needed(position, chances, corner, swap, witnesses, mines)
             if needed == 0 or counts <= 0:
                 continue
             counts -= 1

@@ -38,9 +38,11 @@ def describe(
     depth: int,
     table: np.ndarray,
 ) -> None:
-    """Fill a row of zeros with the features of each of `cells`, from lines of at most `depth` moves."""
+    """Fill a row of `table` with the features of each of `cells`, from lines of at most `depth` moves."""
     for index, cell in enumerate(cells):
         risk, features = chances[cell], table[index]
+        for i in range(FEATURES):
+            features[i] = 0.0
         log_safe = log_layouts + math.log(1 - risk)
         zero, entropy = _explore(
             position, ledger, cell, log_safe, 1.0, np.int64(_FIRST), depth, spares, features

@@ -1,7 +1,7 @@
 """The move to make in a position: an opening, a certain cell, or else a guess."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,46 +10,53 @@ from arcade_envs._util.checks import one_of
 from arcade_envs.minesweeper.codes import FIRST_CLICKS
 from arcade_envs.minesweeper.solver.bands import LARGE
 from arcade_envs.minesweeper.solver.certainty import deduce, find_safe_cells
+from arcade_envs.minesweeper.solver.deep import deep_guess
 from arcade_envs.minesweeper.solver.guessing import best_guess
 from arcade_envs.minesweeper.solver.inputs import checked_grids, checked_totals
 from arcade_envs.minesweeper.solver.ledger import Ledger
+from arcade_envs.minesweeper.solver.openings import deep_opening, opening
 from arcade_envs.minesweeper.solver.position import NO_CELL, Position, load
 from arcade_envs.minesweeper.solver.probabilities import check_possible
 from arcade_envs.minesweeper.solver.workspace import this_threads_bands, workspace
 
-Guess = Callable[[Position, Ledger], int]
-
 NO_MOVE = -1
+_GUESSES = {"normal": best_guess, "deep": deep_guess}
 
 
-def best_move(grid: ArrayLike, mines: ArrayLike, first_click: str = "safe") -> Any:
+class Style(NamedTuple):
+    """How to play when no cell is safe."""
+
+    first_click: str
+    guess: Callable[[Position, Ledger], int]
+    searches_opening: bool = False
+
+
+def style_of(first_click: str, effort: str) -> Style:
+    one_of("first_click", first_click, FIRST_CLICKS)
+    return Style(first_click, _GUESSES[one_of("effort", effort, tuple(_GUESSES))], effort == "deep")
+
+
+def best_move(grid: ArrayLike, mines: ArrayLike, first_click: str = "safe", effort: str = "normal") -> Any:
     """The (row, col) to open: a safe cell if there is one, or else the guess that the solver rates best.
 
     A stack of grids, with one mine total or one for each, gives an int64 array (n, 2).
+    `effort="deep"` may take seconds over a guess, and plays small boards perfectly.
     `first_click` matters only while no cell is open. Flags count as hidden, so the cell may carry one.
     Raises ValueError if a position is impossible or won. A position too tangled to count still gets a move.
     """
-    one_of("first_click", first_click, FIRST_CLICKS)
+    style = style_of(first_click, effort)
     grids = checked_grids(grid)
     totals = checked_totals(mines, grids)
     check_possible(grids, totals)  # a move may need no count, but only a count finds every contradiction
     rows, cols = grids.shape[-2:]
-    moves = choose_moves(grids.reshape(-1, rows, cols), totals, opening(rows, cols, first_click), best_guess)
+    moves = choose_moves(grids.reshape(-1, rows, cols), totals, style)
     if NO_MOVE in moves:
         where = f" in grid {np.argmax(moves == NO_MOVE)}" if grids.ndim == 3 else ""
         raise ValueError(f"there is no move to make{where}: every cell without a mine is open")
     return np.column_stack(np.divmod(moves, cols)) if grids.ndim == 3 else divmod(int(moves[0]), cols)
 
 
-def opening(rows: int, cols: int, first_click: str) -> int:
-    """A corner is the likeliest zero. Where a zero is promised, a cell further in opens more."""
-    if first_click != "zero":
-        return 0
-    inset = 3 if rows * cols >= 400 else 2
-    return min(inset, (rows - 1) // 2) * cols + min(inset, (cols - 1) // 2)
-
-
-def choose_moves(grids: np.ndarray, totals: np.ndarray, first_move: int, guess: Guess) -> np.ndarray:
+def choose_moves(grids: np.ndarray, totals: np.ndarray, style: Style) -> np.ndarray:
     """For each of a stack of checked grids, `row * cols + col`, or NO_MOVE."""
     number, rows, cols = grids.shape
     position, ledger = workspace(rows, cols)
@@ -65,12 +72,12 @@ def choose_moves(grids: np.ndarray, totals: np.ndarray, first_move: int, guess: 
     for index in np.flatnonzero(cells == NO_CELL):
         key = grids[index].tobytes(), totals[index]
         if key not in guesses:
-            guesses[key] = _risky_move(grids[index], totals[index], first_move, guess)
+            guesses[key] = _risky_move(grids[index], int(totals[index]), style)
         moves[index] = guesses[key]
     return moves
 
 
-def _risky_move(grid: np.ndarray, mines: int, first_move: int, guess: Guess) -> int:
+def _risky_move(grid: np.ndarray, mines: int, style: Style) -> int:
     position, ledger = workspace(*grid.shape)
     load(position, grid, mines)
     deduce(position, ledger)  # settles the certain mines
@@ -78,6 +85,7 @@ def _risky_move(grid: np.ndarray, mines: int, first_move: int, guess: Guess) -> 
     if unknown == 0:
         return NO_MOVE
     if unknown == grid.size:
-        return first_move
-    row, col = divmod(guess(position, ledger), position.stride)
+        board = *grid.shape, style.first_click
+        return deep_opening(*board, mines) if style.searches_opening else opening(*board)
+    row, col = divmod(style.guess(position, ledger), position.stride)
     return (row - 1) * grid.shape[1] + col - 1

@@ -108,6 +108,23 @@ def load(position: Position, grid: np.ndarray, mines: int) -> None:
                 settle_mine(position, cell)
 
 
+@kernel
+def copy_plane(source: np.ndarray, target: np.ndarray) -> None:
+    for cell in range(len(source)):
+        target[cell] = source[cell]
+
+
+@kernel
+def copy_position(source: Position, target: Position) -> None:
+    """All but what `list_clues` finds."""
+    copy_plane(source.opened, target.opened)
+    copy_plane(source.safe, target.safe)
+    copy_plane(source.mine, target.mine)
+    copy_plane(source.unknown, target.unknown)
+    copy_plane(source.need, target.need)
+    target.tally.mines = source.tally.mines
+
+
 @inline
 def settle_safe(position: Position, cell: int) -> None:
     position.unknown[cell], position.safe[cell] = 0, 1

@@ -71,7 +71,7 @@ def _draw_boards(
         for i in range(len(cells)):
             cells[i] = interior[i]
         for i in range(position.tally.mines - draw_regions(ledger, stream, board)):  # Fisher-Yates
-            j = i + int(_draw(stream) * (len(cells) - i))
+            j = i + int(draw(stream) * (len(cells) - i))
             board[cells[j]], cells[j] = 1, cells[i]
 
 
@@ -79,7 +79,7 @@ def _draw_boards(
 def draw_regions(ledger: Ledger, stream: np.ndarray, board: np.ndarray) -> int:
     """After a count, lay the mines of all cells but the interior's. Returns how many they are."""
     tally, forward = ledger.tally, ledger.forward
-    table, width, extra, luck = tally.table, tally.width, 0, _draw(stream)
+    table, width, extra, luck = tally.table, tally.width, 0, draw(stream)
     for total in range(width):
         chance = math.exp(forward[table + total] + ledger.backward[table + total] - tally.log_rest)
         if chance > 0 and luck >= 0:  # if rounding leaves some luck over, the last possible choice stands
@@ -90,7 +90,7 @@ def draw_regions(ledger: Ledger, stream: np.ndarray, board: np.ndarray) -> int:
         region = ledger.regions[index]
         (own, span), own_extra = own_counts(ledger, region), 0
         if span > 1:
-            width, luck = width - span + 1, _draw(stream)
+            width, luck = width - span + 1, draw(stream)
             for i in range(max(0, extra - width + 1), min(extra + 1, span)):
                 log_others = forward[region.table + extra - i] - forward[table + extra]
                 chance = math.exp(np.log(forward[own + i]) + log_others)
@@ -106,7 +106,7 @@ def _draw_path(ledger: Ledger, region: Any, mines: int, stream: np.ndarray, boar
     state = region.last_state
     for index in range(region.end_group - 1, region.first_group - 1, -1):
         group, previous, in_group = ledger.groups[index], state, 0
-        luck = _draw(stream) * ledger.forward[ledger.states[state].base + mines]
+        luck = draw(stream) * ledger.forward[ledger.states[state].base + mines]
         for step in ledger.steps[group.first_step : group.end_step]:
             source, before = ledger.states[step.source], mines - step.mines
             if step.target == state and source.fewest <= before <= source.most:
@@ -115,12 +115,13 @@ def _draw_path(ledger: Ledger, region: Any, mines: int, stream: np.ndarray, boar
                     previous, in_group, luck = step.source, step.mines, luck - ways
         state, mines = previous, mines - in_group
         for i in range(group.size):
-            mined = _draw(stream) * (group.size - i) < in_group
+            mined = draw(stream) * (group.size - i) < in_group
             board[ledger.members[group.first + i]] = mined
             in_group -= mined
 
 
 @inline
-def _draw(stream: np.ndarray) -> float:
+def draw(stream: np.ndarray) -> float:
+    """The next number of the stream, in [0, 1)."""
     stream[1] += np.uint64(1)
     return _uniform(_number(stream[0], stream[1]))

@@ -18,11 +18,11 @@ def shortlist(
 ) -> np.ndarray:
     """At most `length` cells, best first, whose estimates are within `margin` of the best."""
     cells = np.empty(length, np.int64)
-    return cells[: _pick(position, chances, doomed, margin, np.zeros(len(chances)), cells)]
+    return cells[: fill_shortlist(position, chances, doomed, margin, np.zeros(len(chances)), cells)]
 
 
 @kernel
-def _pick(
+def fill_shortlist(
     position: Position,
     chances: np.ndarray,
     doomed: np.ndarray,
@@ -30,6 +30,7 @@ def _pick(
     estimates: np.ndarray,
     cells: np.ndarray,
 ) -> int:
+    """`shortlist` for kernels. Returns how many of `cells` it filled."""
     _write_promises(position, chances, estimates)
     for cell in range(len(chances)):
         safety = 1 - chances[cell]

@@ -28,19 +28,19 @@ WEIGHTS = {
 }
 # fmt: on
 
-_RISK, _ENTROPY = OF_THE_CELL.index("risk"), OF_THE_CELL.index("entropy")
-_DEAD_PENALTY = 1.0
+RISK, ENTROPY = OF_THE_CELL.index("risk"), OF_THE_CELL.index("entropy")
+DEAD_ENTROPY, DEAD_PENALTY = 1e-7, 1.0
 
 
 def log_safety(features: np.ndarray) -> np.ndarray:
-    return np.log1p(-features[..., _RISK])
+    return np.log1p(-features[..., RISK])
 
 
 def is_dead(features: np.ndarray) -> np.ndarray:
     """A cell that can show only one number teaches nothing, so its risk can always be put off."""
-    return features[..., _ENTROPY] < 1e-7
+    return features[..., ENTROPY] < DEAD_ENTROPY
 
 
 def score(features: np.ndarray, depth: int) -> np.ndarray:
     """Rounded, so that cells which differ only by rounding errors tie."""
-    return (log_safety(features) + features @ WEIGHTS[depth] - _DEAD_PENALTY * is_dead(features)).round(8)
+    return (log_safety(features) + features @ WEIGHTS[depth] - DEAD_PENALTY * is_dead(features)).round(8)

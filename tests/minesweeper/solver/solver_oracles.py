@@ -62,9 +62,9 @@ def layouts(grid, mines):
     return boards[fits.all(axis=(1, 2))]
 
 
-def wins_by_move(grid, mines):
+def wins_by_move(grid, mines, boards=None):
     """For each hidden cell, the layouts won by opening it and then playing perfectly. Tries every line."""
-    boards = layouts(grid, mines)
+    boards = layouts(grid, mines) if boards is None else boards
     shown = np.where(boards, -1, numbers(boards)).reshape(len(boards), -1).tolist()
 
     def after(cell, possible, hidden):

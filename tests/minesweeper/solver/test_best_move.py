@@ -153,6 +153,7 @@ def test_a_large_board_gets_a_move():
         (([parse("H1H"), parse("H1H")], [1, 1, 1]), "one for each grid"),
         ((parse("H1H"), 1.5), "whole number"),
         ((parse("H1H"), 1, "lucky"), "first_click"),
+        ((parse("H1H"), 1, "safe", "most"), "effort"),
     ],
 )
 def test_bad_input_is_refused(arguments, message):

@@ -32,6 +32,13 @@ def test_solver_plays_best_move(first_click):
         assert divmod(action, 30) == best_move(grid, 99, first_click)
 
 
+def test_solver_deep_plays_the_deep_best_move():
+    _, moves = play(players.solver_deep, BEGINNER, 10, rows=4, cols=4, mines=4)
+    assert moves[0][1] == 1
+    for grid, action in moves:
+        assert divmod(action, 4) == best_move(grid, 4, effort="deep")
+
+
 def test_safest_starts_in_a_corner_and_plays_the_lowest_probability():
     _, moves = play(players.safest, EXPERT, 12, first_click="zero")
     assert moves[0][1] == 0
