@@ -5,81 +5,107 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import torch
 from gymnasium.spaces import Box, Discrete
 from stable_baselines3.common.policies import ActorCriticCnnPolicy
-from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from torch import Tensor, nn
 
 from arcade_envs.agent import Policy, Setup
 from arcade_envs.baselines.breakout_practice import EndlessLives, HeldActions
-from arcade_envs.baselines.networks import head
+from arcade_envs.baselines.networks import dense
 from arcade_envs.baselines.ppo import PlainPPO, PPORecipe
 from arcade_envs.baselines.recipe import Tensors
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout import pixels
 from arcade_envs.loading.frames import FrameStack
-from arcade_envs.sb3.network import in_bfloat16
+
+ROWS, COLS = 12, 16
+TOP = pixels.CEILING_ROW + 1  # lives never run out in training, so their bar is cut off
+INPUTS = 2 * ROWS * COLS
 
 
 @dataclass
 class PixelPPO(PlainPPO):
-    sees = "the last two frames of pixels, cropped, pooled to 38 x 42 and raised in contrast"
+    sees = f"the last two frames of pixels, raised in contrast and shrunk to {ROWS} x {COLS}"
     obs_type = "pixels"
 
-    games: int = 128
-    rollout: int = 32
-    minibatch: int = 256
-    learning_rate: float = 2e-3
-    discount: float = 0.95
-    gae_lambda: float = 0.85
-    entropy: float = 0.005
-    channels: int = 16
-    ball_cost: float = 6.0
+    games: int = 256
+    rollout: int = 64
+    minibatch: int = 1024
+    learning_rate: float = 6e-3
+    discount: float = 0.97
+    gae_lambda: float = 0.9
+    ball_cost: float = 10.0
     """What a lost ball costs, in hits."""
     hold: int = 12
     """In training, the most steps for which an action lasts while the ball is away."""
 
     def default_steps(self, setup: Setup) -> int:
-        return 12_000_000
+        return 5_000_000
 
     def network(self, setup: Setup) -> nn.Module:
-        return PixelNetwork(self.channels, self.width)
+        return PixelNetwork(self.width)
 
     def practice(self, setup: Setup) -> VecEnv:
-        return HeldActions(setup, self.games, self.ball_cost, self.hold, frame_stack=2)
+        return Shrinking(HeldActions(setup, self.games, self.ball_cost, self.hold, frame_stack=2))
 
     def player(self, setup: Setup, tensors: Tensors) -> Policy:
-        return Stacking(super().player(setup, tensors), FrameStack(2, repeat_first=True))
+        best = super().player(setup, tensors)
+        return Stacking(
+            lambda stacks, episodes: best(shrink(stacks), episodes), FrameStack(2, repeat_first=True)
+        )
 
     @classmethod
     def shipped(cls, setup: Setup) -> str:
         return "breakout-ppo-pixels"
 
 
-class PixelNetwork(nn.Module):
-    def __init__(self, channels: int, width: int) -> None:
-        super().__init__()
-        self.convolutions = nn.Sequential(
-            nn.Conv2d(2, channels, 4, stride=2, padding=1),
-            nn.ReLU(inplace=True),
-            nn.Conv2d(channels, channels, 4, stride=2, padding=1),
-            nn.ReLU(inplace=True),
-        )
-        self.dense = nn.Sequential(nn.Linear(channels * 9 * 10, width), nn.LayerNorm(width), nn.ReLU())
-        self.logits, self.value = head(width, len(c.ACTION_MEANINGS)), head(width, 1)
+def _bilinear(before: int, after: int) -> np.ndarray:
+    """The matrix that shares each of `before` pixels between the nearest two of `after`."""
+    distances = np.linspace(0, after - 1, before)[:, None] - np.arange(after)
+    return np.maximum(1 - abs(distances), 0).astype(np.float32)
 
-    def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
-        # Lives never run out in training, so their bar is cut off. A maximum keeps the small ball bright.
-        field = frames[:, :, pixels.CEILING_ROW + 1 :]
-        field = torch.maximum(field[:, :, 0::2], field[:, :, 1::2])
-        field = torch.maximum(field[..., 0::2], field[..., 1::2])
-        # The cube dims the bricks, which would otherwise drown the ball and the paddle.
-        field = field.to(torch.float32, memory_format=torch.channels_last).div_(128).pow_(3)
-        with in_bfloat16(frames.device):
-            features = self.convolutions(field)
-            features = self.dense(features.permute(0, 2, 3, 1).flatten(1)).float()
-        return self.logits(features), self.value(features)
+
+_DOWN, _ACROSS = _bilinear(pixels.SIZE - TOP, ROWS).T / (3 * 255**3), _bilinear(pixels.SIZE, COLS)
+
+
+def shrink(stacks: np.ndarray) -> np.ndarray:
+    """From (games, 2, 84, 84) to the present frame and its change, as (games, `INPUTS`).
+
+    The ball's exact place survives in the shares of the four pixels around it. So a dense network does here,
+    at a fraction of the cost of convolutions.
+    """
+    small = np.empty((len(stacks), 2, ROWS, COLS), np.float32)
+    for start in range(0, len(stacks), 8):  # few enough for the processor's cache
+        frames = stacks[start : start + 8, :, TOP:].astype(np.float32)
+        frames *= frames * frames  # this dims the bricks, which would drown the ball and the paddle
+        small[start : start + 8] = _DOWN @ frames @ _ACROSS
+    small[:, 0] = small[:, 1] - small[:, 0]
+    return small.reshape(len(stacks), INPUTS)
+
+
+class Shrinking(VecEnvWrapper):
+    def __init__(self, venv: VecEnv) -> None:
+        super().__init__(venv, Box(-np.inf, np.inf, (INPUTS,), np.float32))
+
+    def reset(self) -> np.ndarray:
+        return shrink(np.asarray(self.venv.reset()))
+
+    def step_wait(self) -> VecEnvStepReturn:
+        stacks, rewards, dones, infos = self.venv.step_wait()
+        for info in filter(None, infos):
+            info["terminal_observation"] = shrink(info["terminal_observation"][None])[0]
+        return shrink(np.asarray(stacks)), rewards, dones, infos
+
+
+class PixelNetwork(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.actor, self.critic = dense(INPUTS, width, len(c.ACTION_MEANINGS)), dense(INPUTS, 64, 1)
+
+    def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        return self.actor(inputs), self.critic(inputs)
 
 
 @dataclass
@@ -97,7 +123,7 @@ class AtariPPO(PPORecipe):
     gae_lambda: float = 0.9
 
     def default_steps(self, setup: Setup) -> int:
-        return 16_000_000
+        return 15_000_000
 
     def practice(self, setup: Setup) -> VecEnv:
         return EndlessLives(setup, self.games, ball_cost=12, frame_stack=4)

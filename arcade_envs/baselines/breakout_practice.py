@@ -9,6 +9,7 @@ from arcade_envs.baselines.practice import Practice
 from arcade_envs.breakout.options import MAX_LIVES
 from arcade_envs.breakout.sight import is_coming
 from arcade_envs.game import Output
+from arcade_envs.game.batch import whole_rows
 
 GAME_FRAMES = 108_000
 
@@ -60,7 +61,7 @@ class HeldActions(EndlessLives):
         if (away := np.flatnonzero(_is_away(game.slots))).size:
             # A copy runs ahead, and each game follows it for as long as its ball stays away.
             ahead, held, follows = game.select(away), actions[away], np.ones(len(away), bool)
-            out, pairs = ahead.new_output(), list(zip(_as_bytes(game), _as_bytes(ahead), strict=True))
+            out, pairs = ahead.new_output(), list(zip(_rows(game), _rows(ahead), strict=True))
             for _ in range(self.hold - 1):
                 ahead.step(held, False, out)
                 follows &= _is_away(ahead.slots)
@@ -88,7 +89,6 @@ def _is_away(slots: np.ndarray) -> np.ndarray:
     return slots["served"] & ~is_coming(slots["ball_y"], slots["ball_vy"])
 
 
-def _as_bytes(game: Any) -> list[np.ndarray]:
-    """Views of the games' arrays, which NumPy copies many times faster than records."""
+def _rows(game: Any) -> list[np.ndarray]:
     arrays = [getattr(game.arrays, name) for name in game.slot_arrays]
-    return [array.view(np.uint8).reshape(len(array), -1) for array in arrays if array is not None]
+    return [whole_rows(array) for array in arrays if array is not None]

@@ -13,6 +13,7 @@ import gymnasium as gym
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import logsigmoid
 
 from arcade_envs.agent import Policy, Setup
 from arcade_envs.baselines.networks import BestAction, head
@@ -39,16 +40,16 @@ class BoardPPO(Recipe):
     learning_rate: float = 6e-3
     entropy: float = 0.1
     """High, so that the policy keeps trying the cells that it is unsure of. It falls to `last_entropy`."""
-    last_entropy: float = 0.02
-    opening_bonus: float = 0.04
-    """The reward for a move that opens an area. A mine costs 1, and an opening at the first click pays 1."""
+    last_entropy: float = 0.06
+    opening_bonus: float = 0.06
+    """The reward for opening a game's first area. At the first click it is 1, as much as a mine costs."""
     width: int = 32
     layers: int = 6
     curriculum: bool = True
     """Whether a large board takes turns with smaller ones, which join one by one."""
 
     def default_steps(self, setup: Setup) -> int:
-        return 400_000
+        return 300_000
 
     def learner(self, setup: Setup, device: torch.device) -> "VineLearner":
         return VineLearner(self, setup, device)
@@ -124,7 +125,7 @@ class Table:
         copies.prepare(actions)
         copies.step(actions, False, out)
         opened = out.observation[:, 0].reshape(len(actions), -1)[np.arange(len(actions)), actions]
-        bonus = np.where(self._untouched(), 1, self.opening_bonus)[slots]
+        bonus = np.where(self._untouched(), 1, self.opening_bonus * ~self.planes[:, 0].any((1, 2)))[slots]
         rewards = bonus * opened - (out.terminated & ~out.info.is_success)
         return rewards.reshape(moves.shape).astype(np.float32)
 
@@ -168,7 +169,8 @@ class CellNetwork(nn.Module):
                 features = (cells + self.whole(cells.mean(0))).flatten(0, 1)
             sums = across @ (down @ features.view(rows, -1)).view(rows, cols, -1)
             features = features + own(features).addmm_(sums.view_as(features), around.weight.T).relu_()
-        logits = 4 * self.logit(self.last(features).relu_()).view(-1, batch).T
+        # With a ceiling on the logits, safe cells tie without effort, and the surest of them is the best.
+        logits = 3 * logsigmoid(4 * self.logit(self.last(features).relu_())).view(-1, batch).T
         return (logits.masked_fill(planes[:, HIDDEN].flatten(1) == 0, -1e4),)
 
 

@@ -104,4 +104,10 @@ class BestAction:
     def __call__(self, observations: np.ndarray, episodes: np.ndarray) -> np.ndarray:
         rows_at_once = max(1, 100_000 // observations[0].size)  # small enough for the processor's cache
         parts = torch.as_tensor(observations).split(rows_at_once)
-        return torch.cat([self.network(part)[0].argmax(1) for part in parts]).numpy()
+        return torch.cat([first_best(self.network(part)[0]) for part in parts]).numpy()
+
+
+def first_best(scores: Tensor) -> Tensor:
+    """`argmax`, with ties kept from rounding, which varies with the size of the batch."""
+    best = scores.amax(1, keepdim=True)
+    return (scores >= best - 1e-4 * (1 + best.abs())).byte().argmax(1)

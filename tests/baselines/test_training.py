@@ -36,11 +36,8 @@ def test_breakout_ppo_learns(tmp_path):
 
 
 def test_ppo_learns_from_pixels_and_needs_to_see_the_ball(tmp_path):
-    rules, tune = (
-        {"frameskip": 12},
-        {"channels": 8, "width": 32, "games": 64, "rollout": 16, "minibatch": 128},
-    )
-    train("breakout", "ppo-pixels", steps=40_000, folder=tmp_path, env_kwargs=rules, tune=tune, **QUIET)
+    tune = {"width": 64, "games": 128, "rollout": 32, "minibatch": 512, "learning_rate": 0.01}
+    train("breakout", "ppo-pixels", steps=200_000, folder=tmp_path, tune=tune, **QUIET)
 
     def blind_to_the_ball(setup):
         policy = load(setup, tmp_path)
@@ -52,8 +49,7 @@ def test_ppo_learns_from_pixels_and_needs_to_see_the_ball(tmp_path):
         return play
 
     seeing, blind = (
-        np.median(results(agent, "breakout", 48, max_frames=4000, **rules))
-        for agent in (tmp_path, blind_to_the_ball)
+        np.median(results(agent, "breakout", 48, max_frames=4000)) for agent in (tmp_path, blind_to_the_ball)
     )
     assert seeing > 2 * blind
 
