@@ -5,6 +5,7 @@ Of the shell, only `arcade-envs` lines in sh blocks run: console blocks need a s
 Their commands are parsed, and what they name must exist.
 """
 
+import ast
 import re
 import shlex
 from importlib.util import find_spec
@@ -55,6 +56,16 @@ def test_the_examples_run(page, tmp_path):
             pytest.skip(f"needs {library}")
     (tmp_path / "examples.py").write_text(script, encoding="utf-8")
     run_python("examples.py", cwd=tmp_path)
+
+
+def test_the_api_page_has_every_public_name_of_its_modules():
+    _, *sections = re.split(r"^## `(\S+)`$", (ROOT / "docs/api.md").read_text(), flags=re.MULTILINE)
+    assert sections
+    for module, section in zip(sections[::2], sections[1::2], strict=True):
+        path = ROOT / module.replace(".", "/")
+        source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_text()
+        names = ast.literal_eval(re.search(r"__all__ = (\[.*?\])", source, re.DOTALL)[1])
+        assert [name for name in names if not re.search(f"`{name}[`(]", section)] == [], module
 
 
 def console_commands():
