@@ -1,6 +1,7 @@
 """The CPU time of `solver` per game, against the size of the board: `python -m benchmarks.solver_scaling`."""
 
 import time
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -15,7 +16,7 @@ DENSITIES, SIDES, ROUNDS = (0.1, 0.15), (100, 316), 3
 
 def seconds_per_game(side: int, density: float, seed: int) -> float:
     """The player's own time, in the first game from `seed` on that opens nearly all of the board."""
-    rules = {"rows": side, "cols": side, "mines": round(density * side**2), "first_click": "zero"}
+    rules: Any = {"rows": side, "cols": side, "mines": round(density * side**2), "first_click": "zero"}
     player, env = players.solver(Setup.of(ENV_ID, **rules)), gym.make(ENV_ID, obs_type="grid", **rules)
     grid, seconds, over, episodes = env.reset(seed=seed)[0], 0.0, False, np.zeros(1, int)
     while not over:

@@ -74,5 +74,5 @@ def _look(band: Position, grid: np.ndarray, start: int, firsts: np.ndarray) -> i
         safe, first = band.safe[cell_at(row - top, 0, band.stride) :], np.int16(cols)
         for col in range(cols):
             first = min(first, np.int16(col if safe[col] else cols))
-        firsts[row] = cell_at(row, first, band.stride) if first < cols else NO_CELL
+        firsts[row] = cell_at(row, int(first), band.stride) if first < cols else NO_CELL
     return end

@@ -26,8 +26,13 @@ _kernels: list[Any] = []
 
 def kernel(function: Function) -> Function:
     """Compiled and cached, for Python and for other kernels to call. It cannot allocate."""
-    _kernels.append(jit(function, _nrt=False, pipeline_class=_KernelCompiler))
-    return _kernels[-1]
+    compiled: Any = jit(function, _nrt=False, pipeline_class=_KernelCompiler)
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda arguments, keywords: template(
+        tuple(map(_widened, arguments)), keywords
+    )
+    _kernels.append(compiled)
+    return compiled
 
 
 def inline(function: Function) -> Function:
@@ -55,7 +60,7 @@ def inline(function: Function) -> Function:
 
 
 def _widened(kind: Any) -> Any:
-    """Numba computes in 64 bits anyway, so one copy serves all signed integers."""
+    """Numba computes in 64 bits anyway, so one copy serves all signed integers and constants."""
     kind = types.unliteral(kind)
     return types.int64 if kind in types.signed_domain else kind
 

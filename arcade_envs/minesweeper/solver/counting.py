@@ -54,4 +54,4 @@ def all_chances(position: Position, ledger: Ledger) -> np.ndarray:
 
 
 def is_interior(position: Position, ledger: Ledger) -> np.ndarray:
-    return position.unknown & (ledger.group_of == INTERIOR)
+    return (position.unknown != 0) & (ledger.group_of == INTERIOR)

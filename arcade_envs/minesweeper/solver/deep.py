@@ -49,13 +49,13 @@ def deep_guess(position: Position, ledger: Ledger) -> int:
 def _race(survey: Survey, cells: np.ndarray, scores: np.ndarray) -> int:
     """Play the cells out in rounds, until one is left or the work is spent."""
     table = new_table(survey.position, survey.ledger, _WORK)
-    results, leader = np.empty((0, len(cells))), scores.argmax()
+    results, leader = np.empty((0, len(cells))), int(scores.argmax())
     while len(cells) > 1:
         fresh = np.empty((_BOARDS_PER_ROUND, len(cells)))
         if (done := play_out(table, cells, fresh)) == 0:
             break
         results = np.concatenate([results, fresh[:done] * (1 - survey.chances[cells])])
-        leader = _leads(results, scores, leader)[0].argmax()
+        leader = int(_leads(results, scores, leader)[0].argmax())
         leads, errors = _leads(results, scores, leader)
         stays = leads + _ERRORS_TO_STAY * errors > _NEGLIGIBLE
         stays[leader] = True

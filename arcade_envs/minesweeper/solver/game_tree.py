@@ -65,13 +65,12 @@ def search(tree: Tree, size: int, cells: np.ndarray, stride: int, work: int) -> 
         tally.memo_size *= 2
     for bit in range(len(cells)):
         tally.around[bit] = bits_around(cells[bit], cells, stride)
-    zero = np.int64(0)  # a literal 0 would compile a second copy of the recursion
-    wins = _wins(tree, zero, size, size, (1 << len(cells)) - 1, zero, zero)
+    wins = _wins(tree, 0, size, size, (1 << len(cells)) - 1, 0, 0)
     return wins if tally.work_left >= 0 else 0
 
 
 @kernel
-def _wins(tree: Tree, start: Any, size: int, top: int, useful: int, depth: Any, bar: Any) -> int:
+def _wins(tree: Tree, start: int, size: int, top: int, useful: int, depth: int, bar: int) -> int:
     """The wins in a set of layouts. A result of at most `bar` may be only an upper bound."""
     layouts, level = tree.layouts[start : start + size], tree.levels[depth]
     key = _fingerprint(layouts)

@@ -85,7 +85,7 @@ def _risky_move(grid: np.ndarray, mines: int, style: Style) -> int:
     if unknown == 0:
         return NO_MOVE
     if unknown == grid.size:
-        board = *grid.shape, style.first_click
+        board = len(grid), grid.shape[1], style.first_click
         return deep_opening(*board, mines) if style.searches_opening else opening(*board)
     row, col = divmod(style.guess(position, ledger), position.stride)
     return (row - 1) * grid.shape[1] + col - 1

@@ -65,7 +65,7 @@ def _draw_until_solvable(
     board: np.ndarray,
     numbers: np.ndarray,
 ) -> bool:
-    drawn, work_left = 0, np.int64(_MAX_WORK)  # a literal would compile a second open_safe_cells
+    drawn, work_left = 0, _MAX_WORK
     while work_left > 0:
         for i in range(mines):  # the start of a Fisher-Yates shuffle
             j = i + np.int64(_below(_number(key, np.uint64(drawn + i)), np.uint64(len(cells) - i)))

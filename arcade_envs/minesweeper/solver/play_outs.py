@@ -153,7 +153,7 @@ def _fingerprints(table: Table) -> tuple[np.uint64, np.uint64]:
 def _decide(table: Table) -> tuple[int, float]:
     """A guess and its safety, or NO_CELL and the exact chance to win."""
     position, ledger, tree = table.position, table.ledger, table.tree
-    layouts, work = np.int64(_ENDGAME_LAYOUTS), np.int64(_ENDGAME_WORK)
+    layouts, work = _ENDGAME_LAYOUTS, _ENDGAME_WORK
     cells = list_last_cells(position, ledger, tree, layouts)
     if cells > 0:
         tree.tally.work_left = work

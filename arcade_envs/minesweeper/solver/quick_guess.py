@@ -50,15 +50,13 @@ def quick_guess(position: Position, ledger: Ledger, notes: Notes) -> tuple[int, 
     chances, doomed, log_layouts = notes.chances, notes.doomed, ledger.tally.log_layouts
     for cell in range(len(chances)):
         chances[cell], doomed[cell] = position.unknown[cell] * chance_of(ledger, cell), 0.0
-    best = weigh_flips(position, ledger, notes.shapes, chances, doomed, np.int64(COUNTS))
+    best = weigh_flips(position, ledger, notes.shapes, chances, doomed, COUNTS)
 
     for _ in range(2 if best == NO_CELL else 0):  # once more if a dead cell set the bar for the list
         cells = notes.cells[
             : fill_shortlist(position, chances, doomed, _MARGIN, notes.estimates, notes.cells)
         ]
-        describe(
-            position, ledger, cells, cells, chances, doomed, log_layouts, np.int64(SHALLOW), notes.features
-        )
+        describe(position, ledger, cells, cells, chances, doomed, log_layouts, SHALLOW, notes.features)
         top = -np.inf
         for index in range(len(cells)):
             features = notes.features[index]

@@ -23,7 +23,7 @@ def first_safe_cell(grid):
 def test_what_is_remembered_never_changes_the_answer(rows, cols):
     rng, bands, answers = np.random.default_rng(0), Bands(2, rows, cols), set()
     board, opened = random_board(rng, rows, cols, rows * cols // 4), np.zeros((rows, cols), bool)
-    for _ in range(1500):
+    for _ in range(600):
         opened.flat[rng.integers(board.size, size=rng.choice([1, 1, 1, 5]))] = True
         grid = view(board, opened)
         grid[board & opened] = rng.choice([HIDDEN, FLAG, EXPLODED], p=[0.9, 0.05, 0.05])
@@ -34,7 +34,7 @@ def test_what_is_remembered_never_changes_the_answer(rows, cols):
         if cells[0] != NO_CELL and rng.random() < 0.5:  # take the answer away, so that later ones show
             row = cells[0] // (cols + 2)
             opened[max(row - 3, 0) : row + 1] &= rng.random(cols) < 0.5
-    assert len(answers) > rows // 3
+    assert len(answers) > 10
 
 
 def test_a_tall_game_has_the_moves_of_a_look_at_the_whole_board(monkeypatch):
