@@ -4,25 +4,34 @@ python -m benchmarks.jax_speed
 """
 
 import os
+import time
 from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any
 
 from benchmarks import peers
-from benchmarks.timing import Case, best_rates, random_actions, short
+from benchmarks.timing import Case, race, random_actions, short
 
 BATCH_SIZES = (256, 1024, 4096)
 OURS: dict[str, tuple[str, dict[str, Any]]] = {
     "Breakout, frame skip 1": ("breakout", {"frameskip": 1}),
     "Breakout, frame skip 4": ("breakout", {}),
+    "walls, frame skip 1": ("walls", {"frameskip": 1}),
     "Minesweeper 10 x 10": ("minesweeper", {"rows": 10, "cols": 10}),
     "Minesweeper expert": ("expert", {}),
 }
-PEERS = {"Breakout, frame skip 1": "MinAtar Breakout", "Minesweeper 10 x 10": "Jumanji"}
+PEERS = {
+    "Breakout, frame skip 1": "MinAtar Breakout",
+    "walls, frame skip 1": "MinAtar Breakout",
+    "Minesweeper 10 x 10": "Jumanji",
+}
 
 
 def gymnax_case(name: str, env: Any, params: Any, batch: int) -> Case:
     import jax
+
+    key, params = jax.random.key(0), jax.device_put(params)
+    _, state = jax.jit(jax.vmap(env.reset, (0, None)))(jax.random.split(key, batch), params)
 
     @jax.jit
     def advance(key: Any, state: Any, actions: Any, params: Any) -> Any:
@@ -35,8 +44,6 @@ def gymnax_case(name: str, env: Any, params: Any, batch: int) -> Case:
         state = result[1]
         return result
 
-    key, params = jax.random.key(0), jax.device_put(params)
-    _, state = jax.vmap(env.reset, (0, None))(jax.random.split(key, batch), params)
     return Case(name, batch, step, list(jax.device_put(random_actions(env.num_actions, batch))))
 
 
@@ -46,17 +53,24 @@ def cases() -> Iterator[Case]:
     from arcade_envs.jax import make
 
     games = {name: make(env_id, **arguments) for name, (env_id, arguments) in OURS.items()}
-    for name, game in {**games, "MinAtar Breakout": gymnax.make("Breakout-MinAtar")}.items():
-        yield from (gymnax_case(name, *game, batch) for batch in BATCH_SIZES)
+    games["MinAtar Breakout"] = gymnax.make("Breakout-MinAtar")
+    for name, (env, params) in games.items():
+        yield from (gymnax_case(name, env, params, batch) for batch in BATCH_SIZES)
     yield from peers.jumanji()
 
 
 def main() -> None:
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # before XLA counts the cores
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # before XLA counts the cores
+    import jax
+
+    timed = list(cases())
+    rates = race(timed, 0.05, time.perf_counter).max(axis=0)  # CPU time would leave out an accelerator's
     best: dict[str, tuple[float, int]] = {}
-    for name, batch, rate in best_rates(list(cases()), seconds=0.05):
-        best[name] = max(best.get(name, (0, 0)), (rate, batch))
-    print(", ".join(f"{package} {version(package)}" for package in ("jax", "gymnax", "jumanji")))
+    for case, rate in zip(timed, rates, strict=True):
+        best[case.name] = max(best.get(case.name, (0, 0)), (rate, case.batch))
+    versions = [f"{package} {version(package)}" for package in ("jax", "gymnax", "jumanji")]
+    print(jax.devices()[0].device_kind, *versions, sep=", ")
     for name, (rate, batch) in best.items():
         ratio = f", {rate / best[PEERS[name]][0]:.2f}x {PEERS[name]}" if name in PEERS else ""
         print(f"{name}: {short(rate)} steps per second at batch {batch}{ratio}")

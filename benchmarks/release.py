@@ -26,6 +26,8 @@ WORK: dict[str, tuple[str, int | None, dict[str, Any]]] = {
     "Breakout, 16 slots": ("breakout", 16, {}),
     "Breakout, gym.make": ("breakout", None, {}),
     "Breakout pixels, 512 slots": ("breakout", 512, {"obs_type": "pixels"}),
+    "Breakout in NumPy, 4,096 slots": ("breakout", 4096, {"backend": "numpy"}),
+    "Breakout pixels in NumPy, 512 slots": ("breakout", 512, {"backend": "numpy", "obs_type": "pixels"}),
     "Minesweeper, 4,096 slots": ("minesweeper", 4096, {}),
     "Minesweeper, 16 slots": ("minesweeper", 16, {}),
     "Minesweeper, gym.make": ("minesweeper", None, {}),

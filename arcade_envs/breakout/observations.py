@@ -73,4 +73,6 @@ def picture(xp: Any, game: Any, across: Callable[[Any], Any] = lambda x: x * pix
 
     rows = covered(ball_y * pixels.Y_SCALE, pixels.BALL_SIZE) * np.uint8(pixels.BALL_SHADE)
     cols = covered(across(ball_x), pixels.BALL_SIZE) * np.uint8(pixels.BALL_SHADE)
-    return xp.take(lines, _LINE_AT, axis=-2) | (rows[..., :, None] & cols[..., None, :])
+    image = xp.take(lines, _LINE_AT, axis=-2)
+    image |= rows[..., :, None] & cols[..., None, :]
+    return image

@@ -61,7 +61,7 @@ def observe(arrays: Arrays, out: Output) -> None:
 
 
 def draw(slots: np.ndarray, pictures: np.ndarray) -> None:
-    """Fill the pixel observations (slots, 84, 84), in pieces that stay in the cache."""
+    """Fill the pixel observations (slots, 84, 84), a few at a time, since large temporaries are slow."""
     for start in range(0, len(slots), 64):
         pictures[start : start + 64] = observations.picture(np, slots[start : start + 64])
 

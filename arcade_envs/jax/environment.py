@@ -66,7 +66,7 @@ class GameEnvironment(environment.Environment):
         """The state of a Gymnasium environment's `get_state()`. A batch's gives states for `vmap`."""
         if not isinstance(snapshot, Mapping):
             raise TypeError(f"expected the dict that get_state() returns, not {type(snapshot).__name__}")
-        slots = np.shape(snapshot.get("version"))
+        slots = np.shape(snapshot.get("version", 1))
         games = self._games(slots)
         games.set_state(snapshot, batched=bool(slots))
         return jax.tree.map(lambda values: _narrowed(values if slots else values[0]), self._read(games))
