@@ -30,6 +30,8 @@ class Answers(gym.spaces.Text):
 class TextEnv(gym.Wrapper[str, str, np.ndarray, int], gym.utils.RecordConstructorArgs):
     """Minesweeper as text. Each observation is a whole prompt, so a model needs no history."""
 
+    env: gym.Env
+
     def __init__(self, env: gym.Env, prompt: str = PROMPT, max_illegal: int = 5) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, prompt=prompt, max_illegal=max_illegal)
         super().__init__(env)
