@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from gymnasium.vector import VectorEnv
 
 from arcade_envs import register
 from arcade_envs.env import GameEnv
@@ -133,7 +134,7 @@ class CatchEnv(GameEnv):
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 5}  # noqa: RUF012
 
 
-class CatchVectorEnv(GameVectorEnv):
+class CatchVectorEnv(GameVectorEnv, VectorEnv):  # skrl looks only at the direct bases
     env_class = CatchEnv
 
 
