@@ -75,9 +75,9 @@ def batch_size() -> Iterator[Row]:
     for game, env_id in GAMES.items():
         rates = np.median(race([batched(game, env_id, batch) for batch in (4096, 40_960)], SECONDS), axis=0)
         times = [f"{1e9 / rate:.0f} ns" for rate in rates]
-        yield f"{game}, time a step and slot, at 4,096 and 40,960 slots", ", ".join(times)
+        yield f"{game}, time per step and slot, at 4,096 and 40,960 slots", ", ".join(times)
         sizes = [f"{bytes_a_slot(env_id, batch):,.0f} B" for batch in (4096, 40_960)]
-        yield f"{game}, peak memory a slot, at the same", ", ".join(sizes)
+        yield f"{game}, peak memory per slot, at the same", ", ".join(sizes)
     if sys.platform == "linux":
         yield (
             "A million Breakout slots, the whole process at its peak",
@@ -93,7 +93,7 @@ def whole_flood(side: int) -> Case:
 def flood() -> Iterator[Row]:
     rates = np.median(race([whole_flood(side) for side in (100, 316, 1000)], SECONDS), axis=0)
     figures = [f"{1e9 / rate:.1f} ns" for rate in rates]
-    yield "A flood over a whole board of side 100, 316 and 1000, time a cell", ", ".join(figures)
+    yield "A flood over a whole board of side 100, 316 and 1000, time per cell", ", ".join(figures)
 
 
 if __name__ == "__main__":

@@ -145,7 +145,7 @@ def table(rates: Rates) -> Iterator[str]:
     def best(name: str) -> tuple[float, int]:
         return max((rate, batch) for batch, rate in rates[name].items())
 
-    yield "| ours | steps a second (batch) | beside | steps a second (batch) | ratio |"
+    yield "| ours | steps per second (batch) | beside | steps per second (batch) | ratio |"
     yield "|---|--:|---|--:|--:|"
     for ours, theirs in COMPARISONS:
         if ours in rates and theirs in rates:
@@ -171,7 +171,7 @@ def plot(rates: Rates, path: Path) -> None:
         axes.set(title=title, xlabel="batch size")
         axes.grid(alpha=0.3)
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, frameon=False)
-    figure.axes[0].set_ylabel("steps a CPU second")
+    figure.axes[0].set_ylabel("steps per CPU second")
     figure.savefig(path, dpi=100)
 
 

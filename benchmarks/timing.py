@@ -12,7 +12,7 @@ ROUNDS = 20
 
 Clock = Callable[[], float]
 Measurement = tuple[str, int, float]
-"""A name, a batch size and steps a second."""
+"""A name, a batch size and steps per second."""
 
 
 @dataclass

@@ -12,7 +12,7 @@ from arcade_envs.sb3.network import BoardNetwork, SymmetricConv
 
 
 class BoardExtractor(BaseFeaturesExtractor):
-    """`channels` features a cell, flattened. It also serves as the `features_extractor_class` of DQN."""
+    """`channels` features per cell, flattened. It also serves as the `features_extractor_class` of DQN."""
 
     def __init__(
         self, observation_space: spaces.Box, channels: int = 32, blocks: int = 2, bfloat16: bool = False

@@ -1,4 +1,4 @@
-"""The `?b=...&m=...` link: `b` is the size, and `m` holds a bit a cell, five to a base-32 digit."""
+"""The `?b=...&m=...` link: `b` is the size, and `m` holds a bit per cell, five to a base-32 digit."""
 
 import re
 from collections.abc import Iterator
