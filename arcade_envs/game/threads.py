@@ -49,5 +49,5 @@ def _shares(num_slots: int, num_threads: int) -> list[slice]:
 
 @functools.cache
 def _pool(process_id: int) -> ThreadPoolExecutor:
-    """One pool a process, since a forked child inherits its parent's pool but none of the threads."""
+    """One pool per process, since a forked child inherits its parent's pool but none of the threads."""
     return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="arcade_envs")

@@ -1,4 +1,4 @@
-"""From a batch's info, a dict of arrays, to Stable-Baselines3's, a dict a slot.
+"""From a batch's info, a dict of arrays, to Stable-Baselines3's, one dict per slot.
 
 These dicts cost far more than the games do, and copying a dict is much quicker than filling one.
 """
