@@ -2,8 +2,8 @@
 
 `solver-deep` plays fresh games. Wherever `solver` would have moved otherwise, both moves are played out by
 `solver` on newly drawn boards. Summed over a game, the differences between their chances to win are an
-unbiased estimate of the difference between the two win rates (the performance difference lemma of Kakade and
-Langford, 2002). It needs far fewer games than counting wins, which is done too.
+unbiased estimate of the difference between the two win rates, by the performance difference lemma. It
+needs far fewer games than counting wins, which is done too.
 """
 
 import argparse
@@ -87,7 +87,7 @@ def interval(gains: np.ndarray) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--batches", type=int, default=8, help=f"of {BATCH} games each")
+    parser.add_argument("--batches", type=int, default=5, help=f"of {BATCH} games each")
     parser.add_argument("--seed", type=int, default=SEED)
     arguments = parser.parse_args()
     first, solver = derive_seed(arguments.seed, len(ROWS)), players.solver(Setup.of(ENV_ID))
