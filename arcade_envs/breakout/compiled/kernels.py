@@ -24,11 +24,6 @@ _BRICKS, _ONE = c.ROWS * c.COLS, np.float32(1)
 _SHIFTS = c.PADDLE_SPEED * np.array([0.0, 0.0, 1.0, -1.0])
 """The paddle's move in a frame, by action."""
 
-# The open space: between the side walls, and between the bricks and the paddle.
-_OPEN_X, _OPEN_HALF_WIDTH = c.WIDTH / 2, c.WIDTH / 2 - c.RADIUS
-_OPEN_HALF_HEIGHT = (c.CATCH_TOP - (c.BRICKS_BOTTOM + c.RADIUS)) / 2
-_OPEN_Y = c.CATCH_TOP - _OPEN_HALF_HEIGHT
-
 
 @kernel
 def reset(arrays: Arrays, which: np.ndarray) -> None:
@@ -40,21 +35,23 @@ def reset(arrays: Arrays, which: np.ndarray) -> None:
 @kernel
 def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> None:
     settings = arrays.settings[0]
-    frames, last_step = settings.frameskip, settings.step_limit - 1
-    last_frame = settings.frame_limit - frames if settings.stickiness == 0 else 0
-    for slot in range(np.uint64(len(actions))):  # an unsigned index needs no test for wrapping
-        game, action = arrays.slots[slot], np.uint64(actions[slot])
-        # With the default frame skip as a constant, the loop over frames unrolls.
-        path = _free_path(game, action, 4) if frames == 4 else _free_path(game, action, frames)
-        x, y, paddle_x, untouched = path
-        if untouched & (game.frames < last_frame) & (game.steps < last_step):  # as most steps are
-            game.ball_x, game.ball_y, game.paddle_x = x, y, on_field(game, paddle_x)
-            game.frames, game.steps, game.last_action = game.frames + frames, game.steps + 1, action
-            out.reward[slot], out.terminated[slot], out.truncated[slot] = 0, False, False
-        else:
-            out.reward[slot] = _play_frames(settings, game, action, restart)
-            out.terminated[slot] = game.lives == 0
-            out.truncated[slot] = (game.frames >= settings.frame_limit) | (game.steps >= settings.step_limit)
+    for slot in range(len(actions)):
+        game = arrays.slots[slot]
+        score_before = game.score
+        if _has_frames_left(settings, game) and game.steps < settings.step_limit:
+            action = np.uint64(actions[slot])  # an unsigned index needs no test for wrapping
+            if settings.frameskip == 1 or not _glide(settings, game, action):
+                for _ in range(settings.frameskip):
+                    frame(settings, game, action)
+                    if not _has_frames_left(settings, game):
+                        break
+            game.steps += 1
+        elif restart:
+            _new_game(game)
+            score_before = 0
+        out.reward[slot] = game.score - score_before
+        out.terminated[slot] = game.lives == 0
+        out.truncated[slot] = (game.frames >= settings.frame_limit) | (game.steps >= settings.step_limit)
         _observe(settings, game, slot, out.observation, out.info, out.info.task)
 
 
@@ -65,7 +62,7 @@ def observe(arrays: Arrays, out: Output) -> None:
 
 
 @inline
-def _observe(settings: Any, game: Any, slot: Any, vectors: np.ndarray | None, info: Info, tasks: Any) -> None:
+def _observe(settings: Any, game: Any, slot: int, vectors: np.ndarray | None, info: Info, tasks: Any) -> None:
     """Numba drops the code for an argument that is `None`, but not for a field of one."""
     info.score[slot], info.lives[slot], info.level[slot] = game.score, game.lives, game.level
     if tasks is not None:
@@ -101,31 +98,23 @@ def _has_frames_left(settings: Any, game: Any) -> bool:
 
 
 @inline
-def _free_path(game: Any, action: Any, frames: int) -> tuple[float, float, float, bool]:
-    """Where ball and paddle would be after some frames, and whether the ball surely meets nothing so far."""
-    x, y, paddle_x = game.ball_x, game.ball_y, game.paddle_x
-    for _ in range(frames):  # a product would round differently
+def _glide(settings: Any, game: Any, action: Any) -> bool:
+    """Play a whole step at once if the ball touches nothing in it, as is usual. Returns whether it did."""
+    if settings.stickiness > 0 or game.frames + settings.frameskip > settings.frame_limit:
+        return False
+    x, y, paddle_x = game.ball_x + game.ball_vx, game.ball_y + game.ball_vy, game.paddle_x + _SHIFTS[action]
+    first_x, first_y = x, y
+    for _ in range(settings.frameskip - 1):  # a product would round differently
         x, y, paddle_x = x + game.ball_vx, y + game.ball_vy, paddle_x + _SHIFTS[action]
-    room_x = _OPEN_HALF_WIDTH - max(abs(x - _OPEN_X), abs(game.ball_x - _OPEN_X))
-    room_y = _OPEN_HALF_HEIGHT - max(abs(y - _OPEN_Y), abs(game.ball_y - _OPEN_Y))
-    in_flight = game.served & (game.hits_left > 0) & (game.lives > 0)
-    return x, y, paddle_x, in_flight & (min(room_x, room_y) > 1e-9)
-
-
-@inline
-def _play_frames(settings: Any, game: Any, action: Any, restart: bool) -> int:
-    """Any step, frame by frame. Returns its points."""
-    if not (_has_frames_left(settings, game) and game.steps < settings.step_limit):
-        if restart:
-            _new_game(game)
-        return 0
-    score_before = game.score
-    for _ in range(settings.frameskip):
-        frame(settings, game, action)
-        if not _has_frames_left(settings, game):
-            break
-    game.steps += 1
-    return game.score - score_before
+    highest, lowest = min(y, first_y), max(y, first_y)
+    above_paddle = (highest - c.RADIUS >= c.BRICKS_BOTTOM) & (lowest < c.CATCH_TOP)
+    past_paddle = (highest > c.CATCH_BOTTOM) & (lowest <= c.LOST_Y)
+    between_walls = (min(x, first_x) >= c.BALL_MIN_X) & (max(x, first_x) <= c.BALL_MAX_X)
+    if not (game.served & (game.hits_left > 0) & between_walls & (above_paddle | past_paddle)):
+        return False
+    game.ball_x, game.ball_y, game.paddle_x = x, y, on_field(game, paddle_x)
+    game.frames, game.last_action = game.frames + settings.frameskip, action
+    return True
 
 
 @inline
