@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from arcade_envs.baselines import train
 from arcade_envs.bench import Agent, bench
 
-TASKS, STEPS, GAMES, SEED = (1, 10, 1000), 40_000, 1000, 2026
+TASKS, STEPS, GAMES, SEED = (1, 10, 1000), 20_000, 1000, 2026
 UNSEEN = {"num_tasks": 10**9, "start_task": max(TASKS)}
 
 

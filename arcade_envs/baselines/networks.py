@@ -71,7 +71,7 @@ class NetworkPolicy(ActorCriticPolicy):
         super().__init__(*spaces_and_rate, **options)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.network = self.make_network()
+        self.network, self.action_net = self.make_network(), nn.Identity()
         self.optimizer = Muon(self.parameters(), lr_schedule(1))
 
     def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:

@@ -4,21 +4,43 @@ import ast
 import importlib
 
 import pytest
-from support import ROOT
+from support import BREAKOUT, MINESWEEPER, ROOT
 
 pytest.importorskip("sb3_contrib")
 
-from whole_games import results
+import gymnasium as gym
+import numpy as np
+from whole_games import balls_lost, results
 
-from arcade_envs.baselines import WEIGHTS
+from arcade_envs.agent import Setup
+from arcade_envs.baselines import WEIGHTS, load
+from arcade_envs.registry import game_spec
 
-SHORT = {"max_frames": 6000}
+
+@pytest.mark.parametrize("env", ["breakout", "walls"])
+@pytest.mark.parametrize("recipe", game_spec(BREAKOUT).recipes)
+def test_a_breakout_recipes_name_keeps_the_ball(env, recipe):
+    assert balls_lost(recipe, env) < 2
+
+
+@pytest.mark.parametrize(("env", "games", "least"), [("minesweeper", 200, 0.8), ("intermediate", 30, 0.4)])
+def test_the_name_ppo_wins_minesweeper(env, games, least):
+    assert results("ppo", env, games).mean() > least
+
+
+def test_a_game_goes_the_same_way_alone_and_in_a_batch():
+    envs = gym.make_vec(MINESWEEPER, 20)
+    policy, (planes, _), games = load(Setup.of(MINESWEEPER)), envs.reset(seed=0), np.arange(20)
+    for _ in range(4):
+        actions = policy(planes, games)
+        assert actions.tolist() == [policy(planes[[game]], games[[game]])[0] for game in games]
+        planes, *_ = envs.step(actions)
 
 
 @pytest.mark.parametrize("factory", ["load", "load_seed1", "load_seed2"])
 def test_the_scripts_weights_play_well(factory):
     assert results(f"agents.minesweeper_ppo:{factory}", "minesweeper", 100).mean() > 0.75
-    assert results(f"agents.breakout_ppo:{factory}", "breakout", 8, **SHORT).mean() > 4000
+    assert balls_lost(f"agents.breakout_ppo:{factory}") < 1
 
 
 @pytest.mark.parametrize("agent", ["cnn", "agents.minesweeper_cnn:load"])

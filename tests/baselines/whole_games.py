@@ -9,7 +9,18 @@ from arcade_envs.loading import load_agent
 
 
 def results(agent, env, count, **rules):
-    """Each game's win or score. `agent` is a name, a path or a factory."""
+    """Each game's win or score."""
+    info = last_info(agent, env, count, **rules)
+    return info["is_success"] if "is_success" in info else info["score"]
+
+
+def balls_lost(agent, env="breakout", **rules):
+    """Per 3,000 frames, which varies far less than a score. Random play loses about 11."""
+    return 99 - last_info(agent, env, 32, lives=99, max_frames=3000, **rules)["lives"].mean()
+
+
+def last_info(agent, env, count, **rules):
+    """`agent` is a name, a path or a factory."""
     setup = Setup.of(ENV_IDS[env], **rules)
     policy = agent(setup) if callable(agent) else load_agent(str(agent), setup)
     envs = gym.make_vec(setup.env_id, count, autoreset_mode="Disabled", obs_type=policy.obs_type, **rules)
@@ -19,4 +30,4 @@ def results(agent, env, count, **rules):
         actions[running] = policy(observations[running], np.flatnonzero(running))
         observations, _, terminated, truncated, info = envs.step(actions)
         running = ~(terminated | truncated)
-    return info["is_success"] if "is_success" in info else info["score"]
+    return info
