@@ -139,7 +139,7 @@ class Table:
         return info["is_success"][ended]
 
     def _untouched(self) -> np.ndarray:
-        return self.planes[:, HIDDEN].all((1, 2))
+        return np.asarray(self.planes[:, HIDDEN].all((1, 2)))
 
 
 class CellNetwork(nn.Module):

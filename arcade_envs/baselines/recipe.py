@@ -18,8 +18,9 @@ from arcade_envs.registry import game_spec
 Tensors = dict[str, torch.Tensor]
 
 _FOR_ANY_GAME: dict[str, Late[Any]] = {"ppo": Late("arcade_envs.baselines.ppo:PlainPPO")}
+_MOST = 2**24
 _CHECKS: dict[Any, Callable[[str, Any], Any]] = {
-    int: partial(checks.whole_number, low=1, high=2**24),
+    int: partial(checks.whole_number, low=1, high=_MOST),
     float: partial(checks.real_number, low=0, high=1e6),
     bool: partial(checks.one_of, choices=(False, True)),
 }
@@ -27,7 +28,8 @@ _CHECKS: dict[Any, Callable[[str, Any], Any]] = {
 
 def count_from(low: int, default: int) -> Any:
     """A recipe's whole number whose least value is not 1."""
-    return dataclasses.field(default=default, metadata={"check": partial(_CHECKS[int], low=low)})
+    check = partial(checks.whole_number, low=low, high=_MOST)
+    return dataclasses.field(default=default, metadata={"check": check})
 
 
 class Learner(Protocol):
