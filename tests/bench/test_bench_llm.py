@@ -120,7 +120,7 @@ def test_illegal_moves_forfeit_and_transcripts_keep_the_text_but_never_the_key(s
     assert not any(KEY.encode() in path.read_bytes() for path in Path().rglob("*.*"))
 
 
-def test_a_server_that_fails_loses_no_game_and_the_run_resumes(server, capsys):
+def test_a_server_that_fails_loses_no_game_and_the_run_resumes(server, capsys, monkeypatch):
     assert command(server, "--episodes 6 --json whole.json") == 0
     whole = load_report("whole.json").results[0].per_episode
     server.requests.clear()
@@ -133,10 +133,10 @@ def test_a_server_that_fails_loses_no_game_and_the_run_resumes(server, capsys):
     assert KEY not in errors + next(Path("saved").iterdir()).read_text()
     assert not Path("out.json").exists()
 
-    server.requests.clear()
+    monkeypatch.setenv("OPENAI_API_KEY", "second")  # a last request of the failed run may still arrive
     server.answer = first_hidden
     assert command(server, "--episodes 6 --json out.json") == 0
-    assert len(server.requests) == whole["moves"][4:].sum()
+    assert sum(request["key"] == "Bearer second" for request in server.requests) == whole["moves"][4:].sum()
     resumed = load_report("out.json").results[0].per_episode
     assert all(np.array_equal(resumed[name], whole[name]) for name in whole.keys() - {"seconds"})
 
