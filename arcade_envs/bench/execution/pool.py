@@ -40,17 +40,19 @@ class Pool:
 
     def play_all(self, chunks: Iterator[Chunk]) -> Generator[Turn, None, None]:
         """The results as they come. Few chunks wait at a time, so memory does not grow with the run."""
-        running: set[Future[Turn]] = set()
+        running: list[Future[Turn]] = []
         with ThreadPoolExecutor(self.workers) as threads:
             try:
                 while True:
                     more = islice(chunks, 2 * self.workers - len(running))
-                    running.update(threads.submit(self.play, chunk) for chunk in more)
+                    running += [threads.submit(self.play, chunk) for chunk in more]
                     if not running:
                         return
                     # With a timeout, because Windows delivers no Ctrl-C during a wait without one.
-                    done, running = wait(running, timeout=0.2, return_when=FIRST_COMPLETED)
-                    yield from (future.result() for future in done)
+                    done = wait(running, timeout=0.2, return_when=FIRST_COMPLETED).done
+                    # In the order of asking, so that one worker saves the same checkpoint on every run.
+                    yield from (future.result() for future in running if future in done)
+                    running = [future for future in running if future not in done]
             finally:
                 self.close()  # which frees the threads, if the run is ending early
 
