@@ -1,4 +1,4 @@
-"""The recipe `cnn`: one network for every Minesweeper board, taught by the solver. It looks once per move.
+"""One plain convolutional network for every Minesweeper board, taught by the solver. It looks once per move.
 
 python -m agents.minesweeper_cnn
 """
@@ -10,6 +10,8 @@ from agents.runs import RunArgs, main
 from arcade_envs.agent import Policy, Setup
 from arcade_envs.baselines import WEIGHTS, Run
 from arcade_envs.baselines import load as load_weights
+
+RECIPE = "arcade_envs.baselines.minesweeper.dense:DenseCNN"
 
 
 @dataclass
@@ -28,10 +30,10 @@ class Args(RunArgs):
 
 def train(args: Args) -> Run:
     tune = args.only("batch_cells", "learning_rate", "channels", "blocks")
-    return args.train("minesweeper_cnn", "minesweeper", "cnn", args.updates, careful=False, **tune)
+    return args.train("minesweeper_cnn", "minesweeper", RECIPE, args.updates, **tune)
 
 
-def load(setup: Setup, weights: Path = WEIGHTS / "minesweeper-cnn.safetensors") -> Policy:
+def load(setup: Setup, weights: Path = WEIGHTS / "minesweeper-dense.safetensors") -> Policy:
     return load_weights(setup, weights)
 
 

@@ -17,7 +17,7 @@ def main(path: str) -> None:
     for file in sorted(WEIGHTS.glob("*.safetensors")):
         if (record := read_weights(file)[1]).curves:
             runs[f"{record.recipe} on {record.env_id}"].append(record)
-    draw_curves(runs, Path(path), columns=4)
+    draw_curves(runs, Path(path))
 
 
 if __name__ == "__main__":

@@ -118,7 +118,7 @@ class Breakout(Game):
             )
             raise ValueError(f"the rows of state['bricks'] may hold at most {most}")
         half = np.broadcast_to(state.get("paddle_width", c.PADDLE_WIDTH) / 2, self.num_slots)
-        if (outside := abs(state["paddle_x"] - c.PADDLE_START) > c.PADDLE_START - half + 1e-9).any():
+        if (outside := (state["paddle_x"] < half) | (state["paddle_x"] > c.WIDTH - half)).any():
             low, x = half[outside][0], state["paddle_x"][outside][0]
             raise ValueError(f"state['paddle_x'] must be from {low} to {c.WIDTH - low}, not {x}")
 

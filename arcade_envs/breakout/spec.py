@@ -18,9 +18,9 @@ SPEC = GameSpec(
     controls=Late("arcade_envs.breakout.ui.play"),
     players={name: Late(f"arcade_envs.breakout.players:{name}") for name in ("aim", "follow", "planner")},
     recipes={
-        "ppo": Late("arcade_envs.baselines.breakout_state:StatePPO"),
-        "ppo-pixels": Late("arcade_envs.baselines.breakout_pixels:PixelPPO"),
-        "ppo-features": Late("arcade_envs.baselines.breakout_features:FeaturePPO"),
+        "ppo": Late("arcade_envs.baselines.breakout.state:StatePPO"),
+        "ppo-pixels": Late("arcade_envs.baselines.breakout.pixels:PixelPPO"),
+        "ppo-features": Late("arcade_envs.baselines.breakout.features:FeaturePPO"),
     },
     jax=Late("arcade_envs.jax.breakout:Breakout"),
 )

@@ -14,7 +14,7 @@ from arcade_envs.jax.environment import LARGEST, GameEnvironment, refuse, small_
 from arcade_envs.jax.minesweeper_bits import choose, flood, grow, pack, scramble, unpack
 from arcade_envs.minesweeper import game
 from arcade_envs.minesweeper.codes import CHORD, EXPLODED, FLAG, HIDDEN, MARK, QUESTION, REVEAL
-from arcade_envs.minesweeper.options import REWARDS
+from arcade_envs.minesweeper.options import REWARDS, Options
 from arcade_envs.random import number
 
 
@@ -29,14 +29,14 @@ class EnvState(environment.EnvState):
 
 @struct.dataclass
 class EnvParams(environment.EnvParams):
-    mines: int = 10
-    reward_progress: float = 1.0
-    reward_safe: float = 0.0
-    reward_win: float = 1.0
-    reward_loss: float = -1.0
-    reward_idle: float = -0.1
-    num_tasks: int = 0
-    start_task: int = 0
+    mines: int = Options.mines
+    reward_progress: float = Options.reward_progress
+    reward_safe: float = Options.reward_safe
+    reward_win: float = Options.reward_win
+    reward_loss: float = Options.reward_loss
+    reward_idle: float = Options.reward_idle
+    num_tasks: int = Options.num_tasks
+    start_task: int = Options.start_task
 
 
 class Minesweeper(GameEnvironment):

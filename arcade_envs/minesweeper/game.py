@@ -176,7 +176,7 @@ class Minesweeper(Game):
         opened, exploded, flags = grids < HIDDEN, grids == EXPLODED, (grids == FLAG).sum(axis=1)
         laid = (boards | opened | exploded).any(axis=1)
         _check_mine_counts(boards[laid], state["mines"][laid])
-        clues = count_clues(self.arrays.neighbours, boards)
+        clues = state["clues"] = count_clues(self.arrays.neighbours, boards)  # `_restore` needs them too
         if ((opened & (grids != clues)) | (exploded & ~boards)).any():
             raise ValueError(
                 "the open cells of state['grid'] must show the numbers and mines of state['board']"
@@ -189,7 +189,7 @@ class Minesweeper(Game):
 
     def _restore(self, state: State) -> None:
         boards, grids = (state[key].reshape(self.grids.shape) for key in ("board", "grid"))
-        self.grids[:], self.clues[:], slots = grids, count_clues(self.arrays.neighbours, boards), self.slots
+        self.grids[:], self.clues[:], slots = grids, state["clues"], self.slots
         opened = (grids < HIDDEN).sum(axis=1)
         slots["safe_left"] = self.options.cells - state["mines"] - opened
         slots["flags"], slots["lost"] = (grids == FLAG).sum(axis=1), (grids == EXPLODED).any(axis=1)

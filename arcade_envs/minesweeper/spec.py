@@ -22,8 +22,8 @@ SPEC = GameSpec(
     },
     masks=Late("arcade_envs.minesweeper.game:Minesweeper.masks_of"),
     recipes={
-        "ppo": Late("arcade_envs.baselines.minesweeper_ppo:BoardPPO"),
-        "cnn": Late("arcade_envs.baselines.minesweeper_cnn:TaughtCNN"),
+        "ppo": Late("arcade_envs.baselines.minesweeper.ppo:BoardPPO"),
+        "cnn": Late("arcade_envs.baselines.minesweeper.cnn:TaughtCNN"),
     },
     jax=Late("arcade_envs.jax.minesweeper:Minesweeper"),
     offers=frozenset({"boards", "grading", "solvers", "text"}),

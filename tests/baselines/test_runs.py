@@ -13,7 +13,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from arcade_envs.agent import Setup
 from arcade_envs.baselines import load
-from arcade_envs.baselines.minesweeper_ppo import VineLearner
+from arcade_envs.baselines.minesweeper.ppo import VineLearner
 from arcade_envs.baselines.ppo import PPOLearner
 from arcade_envs.cli import main
 

@@ -15,8 +15,8 @@ from agents import breakout_ppo, minesweeper_cnn, minesweeper_ppo
 from arcade_envs import ENV_IDS
 from arcade_envs.agent import Setup
 from arcade_envs.baselines import Muon, load, train
-from arcade_envs.baselines.breakout_practice import HeldActions
-from arcade_envs.baselines.minesweeper_ppo import BoardPPO, CellNetwork, Table
+from arcade_envs.baselines.breakout.practice import HeldActions
+from arcade_envs.baselines.minesweeper.ppo import BoardPPO, CellNetwork, Table
 from arcade_envs.breakout import constants as c
 
 QUIET = {"episodes": 0, "threads": 1}
@@ -28,6 +28,12 @@ def test_minesweeper_ppo_learns(tmp_path):
     tune = {"width": 16, "layers": 3, "batch_cells": 2000, "learning_rate": 0.02}
     train("minesweeper", steps=8000, folder=tmp_path, tune=tune, **QUIET)
     assert results(tmp_path, "minesweeper", 200).mean() > 0.2  # random play wins none
+
+
+def test_the_cnn_learns(tmp_path):
+    tune = {"games": 16, "channels": 16, "stages": 1, "learning_rate": 0.03}
+    train("minesweeper", "cnn", steps=80, folder=tmp_path, tune=tune, **QUIET)
+    assert results(tmp_path, "minesweeper", 100).mean() > 0.4
 
 
 def test_breakout_ppo_learns(tmp_path):

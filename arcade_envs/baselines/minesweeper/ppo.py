@@ -44,12 +44,12 @@ class BoardPPO(Recipe):
     opening_bonus: float = 0.06
     """The reward for opening a game's first area. At the first click it is 1, as much as a mine costs."""
     width: int = 32
-    layers: int = 6
+    layers: int = 8
     curriculum: bool = True
     """Whether a large board takes turns with smaller ones, which join one by one."""
 
     def default_steps(self, setup: Setup) -> int:
-        return 300_000
+        return 350_000
 
     def learner(self, setup: Setup, device: torch.device) -> "VineLearner":
         return VineLearner(self, setup, device)

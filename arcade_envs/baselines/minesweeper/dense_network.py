@@ -1,4 +1,4 @@
-"""The network of the recipe `cnn`, which estimates each cell's risk, and its players."""
+"""The network of `agents.minesweeper_cnn`, which estimates each cell's risk, and its player."""
 
 import numpy as np
 import torch
@@ -6,13 +6,10 @@ from torch import Tensor, nn
 
 from arcade_envs.agent import Setup
 from arcade_envs.minesweeper.codes import HIDDEN
-from arcade_envs.minesweeper.solver.openings import opening
 from arcade_envs.sb3.network import BoardNetwork
 
 OPENING_BONUS = 0.4
 """The share of its risk that is forgiven a cell sure to open an area. This is what prefers corners."""
-CERTAIN = 1e-4
-"""Below this risk, a second look at a cell does not pay for its time."""
 
 
 class RiskNetwork(nn.Module):
@@ -54,46 +51,11 @@ class Player:
     obs_type = "grid"
 
     def __init__(self, network: RiskNetwork, setup: Setup) -> None:
-        self.network, self.rules = network.eval(), setup.env_kwargs
-
-    def __call__(self, observations: np.ndarray, episodes: np.ndarray) -> np.ndarray:
-        return self.ranks(observations).argmin(1)
+        self.network, self.mines = network.eval(), setup.env_kwargs["mines"]
 
     @torch.inference_mode()
-    def ranks(self, grids: np.ndarray) -> np.ndarray:
-        rows_at_once = max(1, 8_000 // grids[0].size)  # small enough for the processor's cache
-        parts = torch.as_tensor(grids.copy()).split(rows_at_once)
-        return torch.cat(
-            [rank_cells(self.network(part, self.rules["mines"]), part) for part in parts]
-        ).numpy()
-
-
-class CarefulPlayer(Player):
-    """Opens all the certain cells of one look. Before any other move, it looks at mirrored boards too."""
-
-    def __init__(self, network: RiskNetwork, setup: Setup) -> None:
-        super().__init__(network, setup)
-        self.certain: dict[int, np.ndarray] = {}
-
     def __call__(self, observations: np.ndarray, episodes: np.ndarray) -> np.ndarray:
-        hidden = (observations == HIDDEN).reshape(len(observations), -1)
-        fresh, none = hidden.all(1), np.zeros(hidden.shape[1], bool)
-        certain = np.array([self.certain.get(episode, none) for episode in episodes]) & hidden
-        certain[fresh] = False
-        actions = certain.argmax(1)
-        actions[fresh] = opening(self.rules["rows"], self.rules["cols"], self.rules["first_click"])
-        if (stuck := ~certain.any(1) & ~fresh).any():
-            ranks = self._considered_ranks(observations[stuck])
-            actions[stuck], certain[stuck] = ranks.argmin(1), ranks < CERTAIN
-        self.certain = dict(zip(episodes, certain, strict=True))
-        return actions
-
-    def _considered_ranks(self, grids: np.ndarray) -> np.ndarray:
-        ranks = self.ranks(grids)
-        if (doubtful := ranks.min(1) >= CERTAIN).any():
-            grids = grids[doubtful]
-            for axes in (1, 2, (1, 2)):
-                mirrored = self.ranks(np.flip(grids, axes)).reshape(grids.shape)
-                ranks[doubtful] += np.flip(mirrored, axes).reshape(len(grids), -1)
-            ranks[doubtful] /= 4
-        return ranks
+        rows_at_once = max(1, 8_000 // observations[0].size)  # small enough for the processor's cache
+        parts = torch.as_tensor(observations.copy()).split(rows_at_once)
+        ranks = torch.cat([rank_cells(self.network(part, self.mines), part) for part in parts])
+        return ranks.numpy().argmin(1)

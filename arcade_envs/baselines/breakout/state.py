@@ -7,7 +7,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
 from arcade_envs.agent import Setup
-from arcade_envs.baselines.breakout_practice import HeldActions
+from arcade_envs.baselines.breakout.practice import HeldActions
 from arcade_envs.baselines.networks import dense
 from arcade_envs.baselines.ppo import PlainPPO, game_of
 from arcade_envs.breakout import constants as c

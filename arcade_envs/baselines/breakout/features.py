@@ -16,7 +16,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
 from arcade_envs.agent import Policy, Setup
-from arcade_envs.baselines.breakout_practice import SkippedFlights
+from arcade_envs.baselines.breakout.practice import SkippedFlights
 from arcade_envs.baselines.networks import BestAction
 from arcade_envs.baselines.ppo import PPORecipe
 from arcade_envs.baselines.recipe import Tensors

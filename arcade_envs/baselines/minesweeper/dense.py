@@ -1,4 +1,4 @@
-"""The recipe `cnn`: one network for every Minesweeper board, taught exact probabilities in self-play.
+"""The recipe of `agents.minesweeper_cnn`: a network over the whole board, taught exact probabilities.
 
 The solver only writes the labels. A step is one gradient update.
 """
@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits, max_pool2d
 
 from arcade_envs.agent import Policy, Setup
-from arcade_envs.baselines.minesweeper_risk import CarefulPlayer, Player, RiskNetwork, rank_cells
+from arcade_envs.baselines.minesweeper.dense_network import Player, RiskNetwork, rank_cells
 from arcade_envs.baselines.recipe import Recipe, Tensors, count_from
 from arcade_envs.baselines.torch_learner import TorchLearner
 from arcade_envs.minesweeper import TooTangledError, mine_probabilities
@@ -27,7 +27,7 @@ SURE, MOVES_A_LESSON = 0.01, 16
 
 
 @dataclass
-class TaughtCNN(Recipe):
+class DenseCNN(Recipe):
     sees = "the grid and the mine total"
     obs_type = "grid"
 
@@ -37,8 +37,6 @@ class TaughtCNN(Recipe):
     channels: int = 48
     blocks: int = count_from(0, default=5)
     """Residual blocks of two convolutions each."""
-    careful: bool = True
-    """Whether the weights are played by `CarefulPlayer`."""
 
     def default_steps(self, setup: Setup) -> int:
         return 18_000
@@ -49,15 +47,11 @@ class TaughtCNN(Recipe):
     def player(self, setup: Setup, tensors: Tensors) -> Policy:
         network = RiskNetwork(self.channels, self.blocks)
         network.load_state_dict(tensors)
-        return (CarefulPlayer if self.careful else Player)(network, setup)
-
-    @classmethod
-    def shipped(cls, setup: Setup) -> str:
-        return "minesweeper-cnn"
+        return Player(network, setup)
 
 
 class Pupil(TorchLearner):
-    def __init__(self, recipe: TaughtCNN, device: torch.device) -> None:
+    def __init__(self, recipe: DenseCNN, device: torch.device) -> None:
         super().__init__(RiskNetwork(recipe.channels, recipe.blocks), device)
         self.recipe = recipe
 

@@ -1,0 +1,1 @@
+"""The recipes for Breakout and `walls`."""

@@ -1,0 +1,145 @@
+"""The recipe `cnn`: one network for every Minesweeper board, taught by the solver.
+
+It learns each cell's exact chance of a mine, and which guess the solver prefers. A step is one update.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+import torch
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from arcade_envs.agent import Policy, Setup
+from arcade_envs.baselines.minesweeper.flagging import FlaggingPlayer
+from arcade_envs.baselines.minesweeper.frontier import Frontier, FrontierNetwork
+from arcade_envs.baselines.recipe import Recipe, Tensors
+from arcade_envs.baselines.torch_learner import TorchLearner
+from arcade_envs.minesweeper import best_move, mine_probabilities
+from arcade_envs.minesweeper.codes import HIDDEN
+from arcade_envs.registry import ENV_IDS
+
+BOARDS = (
+    (9, 11, 21, "safe"),
+    (16, 30, 99, "safe"),
+    (9, 9, 10, "safe"),
+    (12, 16, 42, "zero"),
+    (12, 16, 38, "safe"),
+)
+"""Rows, columns, mines and first click, taken in turn. Small, dense boards teach endgames cheaply."""
+MOVES_A_TURN = 16
+EASY_SHARE = 0.3
+"""Of the positions with a safe cell, so many are taught. All those with a guess are."""
+EXTRA_RISK = 0.08
+"""A move so much riskier than the safest is not taught: to mistake a forced 50/50 would cost too much."""
+EARLIER_STAGES, PREFERENCE = 0.15, 0.05
+"""The weights of these losses, beside 1 for the last stage's risks."""
+
+
+@dataclass
+class TaughtCNN(Recipe):
+    sees = "the grid and the mine total"
+    obs_type = "grid"
+
+    games: int = 160
+    """Games on each board. An update learns from about 40% of one board's."""
+    learning_rate: float = 4e-3
+    channels: int = 64
+    stages: int = 4
+    """Of four convolutions each."""
+
+    def default_steps(self, setup: Setup) -> int:
+        return 10_000
+
+    def learner(self, setup: Setup, device: torch.device) -> "Pupil":
+        return Pupil(self, device)
+
+    def player(self, setup: Setup, tensors: Tensors) -> Policy:
+        network = FrontierNetwork(self.channels, self.stages)
+        network.load_state_dict(tensors)
+        return FlaggingPlayer(network, setup)
+
+    @classmethod
+    def shipped(cls, setup: Setup) -> str:
+        return "minesweeper-cnn"
+
+
+class Pupil(TorchLearner):
+    def __init__(self, recipe: TaughtCNN, device: torch.device) -> None:
+        super().__init__(FrontierNetwork(recipe.channels, recipe.stages), device)
+        self.recipe = recipe
+
+    def start(self, seed: int) -> None:
+        games = self.recipe.games
+        self.teachers = [Teacher(*board, games, seed + turn * games) for turn, board in enumerate(BOARDS)]
+
+    def update(self, progress: float) -> None:
+        teacher = self.teachers[self.steps % len(BOARDS)]
+        lesson = teacher.next_lesson()
+        frontier = Frontier(lesson.grids, lesson.flags, teacher.mines, self.device)
+        risk = torch.as_tensor(lesson.risk, device=self.device).float().flatten(1)
+        estimates, merits = self.network(frontier)
+        *earlier, last = (
+            binary_cross_entropy_with_logits(logits[frontier.moves], risk[frontier.moves], reduction="sum")
+            for logits in estimates
+        )
+        extra_risk = risk - risk.where(frontier.moves, 1).amin(1, keepdim=True)
+        wanted = torch.as_tensor(lesson.moves, device=self.device).flatten(1)
+        wanted &= frontier.moves & (extra_risk < EXTRA_RISK)
+        agreement = merits.log_softmax(1).where(wanted, -1e6).logsumexp(1)[wanted.any(1)].sum()
+
+        self.steps += 1
+        rate = self.recipe.learning_rate * min(self.steps / 30, 1, 1.25 * (1 - progress))
+        self.descend(
+            (last + EARLIER_STAGES * sum(earlier) - PREFERENCE * agreement) / self.recipe.games, rate
+        )
+        lost = extra_risk.gather(1, estimates[-1].where(frontier.moves, torch.inf).argmin(1, keepdim=True))
+        self.tally.add("safety lost per move, %", 100 * lost.sum().item(), len(lost))
+
+
+class Lesson(NamedTuple):
+    """Four stacks of boards."""
+
+    grids: np.ndarray
+    flags: np.ndarray
+    risk: np.ndarray
+    moves: np.ndarray
+    """All the safe cells, or else the solver's guess."""
+
+
+class Teacher:
+    """The solver's games on one kind of board."""
+
+    def __init__(self, rows: int, cols: int, mines: int, first_click: str, games: int, seed: int) -> None:
+        self.mines, self.first_click, self.random = mines, first_click, np.random.default_rng(seed)
+        rules: dict[str, Any] = {"rows": rows, "cols": cols, "mines": mines, "first_click": first_click}
+        rules |= {"obs_type": "grid", "max_steps": None}
+        self.envs: Any = gym.make_vec(ENV_IDS["minesweeper"], games, autoreset_mode="Disabled", **rules)
+        self.grids, _ = self.envs.reset(seed=seed)
+        self.flags = np.zeros(self.grids.shape, bool)
+
+    def next_lesson(self) -> Lesson:
+        """Some of the games' positions, never none. The games then move on."""
+        while True:
+            grids, flags, games = self.grids, self.flags, len(self.grids)
+            risk = mine_probabilities(grids, self.mines)
+            moves = (grids == HIDDEN) & (risk == 0)
+            guessing = ~moves.any((1, 2))
+            if guessing.any():
+                rows, cols = np.transpose(best_move(grids[guessing], self.mines, self.first_click))
+                moves[guessing, rows, cols] = True
+            self._play(moves, risk == 1)
+            # Half are taught as after a second look, with the newest mines flagged.
+            flags = np.where(self.random.random((games, 1, 1)) < 0.5, risk == 1, flags)
+            taught = (guessing | (self.random.random(games) < EASY_SHARE)) & (grids != HIDDEN).any((1, 2))
+            if taught.any():
+                return Lesson(grids[taught], flags[taught], risk[taught], moves[taught])
+
+    def _play(self, moves: np.ndarray, flags: np.ndarray) -> None:
+        moves = moves.reshape(len(moves), -1)
+        cells = np.argsort(~moves, axis=1, kind="stable")[:, :MOVES_A_TURN]
+        for actions in np.where(np.take_along_axis(moves, cells, 1), cells, cells[:, :1]).T:
+            _, _, ended, _, _ = self.envs.step(actions)  # a cell that is open already changes nothing
+        self.grids, _ = self.envs.reset(options={"reset_mask": ended})
+        self.flags = flags & ~ended[:, None, None]
