@@ -31,9 +31,9 @@ def test_minesweeper_ppo_learns(tmp_path):
 
 
 def test_the_cnn_learns(tmp_path):
-    tune = {"games": 16, "channels": 16, "stages": 1, "learning_rate": 0.03}
-    train("minesweeper", "cnn", steps=80, folder=tmp_path, tune=tune, **QUIET)
-    assert results(tmp_path, "minesweeper", 100).mean() > 0.4
+    tune = {"games": 16, "channels": 24, "stages": 1, "learning_rate": 0.03}
+    train("minesweeper", "cnn", steps=200, folder=tmp_path, tune=tune, **QUIET)
+    assert results(tmp_path, "minesweeper", 100).mean() > 0.5
 
 
 def test_breakout_ppo_learns(tmp_path):

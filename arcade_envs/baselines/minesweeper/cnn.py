@@ -50,7 +50,7 @@ class TaughtCNN(Recipe):
     """Of four convolutions each."""
 
     def default_steps(self, setup: Setup) -> int:
-        return 10_000
+        return 20_000
 
     def learner(self, setup: Setup, device: torch.device) -> "Pupil":
         return Pupil(self, device)
