@@ -109,3 +109,17 @@ def test_the_scripted_players_beat_random_play_on_any_wall(paddle_width, ball_sp
         score(getattr(players, name)(Setup.of(WALLS, **arguments))) for name in ("follow", "aim", "planner")
     )
     assert score(None) < min(follows, aims) and max(follows, aims) < plans
+
+
+@pytest.mark.parametrize("frameskip", [2, 4, 9])
+def test_a_step_among_the_bricks_equals_its_single_frames(frameskip):
+    random, count = np.random.default_rng(frameskip), 256
+    rules = {"ball_speed": random.uniform(0.25, 2, count), "level": random.integers(1, 14, count)}
+    rules |= {"paddle_width": 480, "autoreset_mode": "Disabled"}
+    whole, single = (gym.make_vec(WALLS, count, frameskip=frames, **rules) for frames in (frameskip, 1))
+    whole.reset(seed=0), single.reset(seed=0)
+    for actions in random.integers(4, size=(500, count)):
+        for _ in range(frameskip):
+            expected = single.step(actions)[0]
+        assert_same(whole.step(actions)[0], expected)
+    assert whole.get_state()["score"].mean() > 1000

@@ -106,15 +106,39 @@ def _glide(settings: Any, game: Any, action: Any) -> bool:
     first_x, first_y = x, y
     for _ in range(settings.frameskip - 1):  # a product would round differently
         x, y, paddle_x = x + game.ball_vx, y + game.ball_vy, paddle_x + _SHIFTS[action]
-    highest, lowest = min(y, first_y), max(y, first_y)
-    above_paddle = (highest - c.RADIUS >= c.BRICKS_BOTTOM) & (lowest < c.CATCH_TOP)
-    past_paddle = (highest > c.CATCH_BOTTOM) & (lowest <= c.LOST_Y)
-    between_walls = (min(x, first_x) >= c.BALL_MIN_X) & (max(x, first_x) <= c.BALL_MAX_X)
-    if not (game.served & (game.hits_left > 0) & between_walls & (above_paddle | past_paddle)):
+    left, right, top, bottom = min(x, first_x), max(x, first_x), min(y, first_y), max(y, first_y)
+    if not (game.served & (game.hits_left > 0) & (left >= c.BALL_MIN_X) & (right <= c.BALL_MAX_X)):
+        return False
+    in_the_open = (top - c.RADIUS >= c.BRICKS_BOTTOM) & (bottom < c.CATCH_TOP)
+    past_paddle = (top > c.CATCH_BOTTOM) & (bottom <= c.LOST_Y)
+    if not (in_the_open | past_paddle) and (
+        bottom >= c.CATCH_TOP or (top < c.BALL_MIN_Y) | _may_hit_brick(game, left, right, top, bottom)
+    ):
         return False
     game.ball_x, game.ball_y, game.paddle_x = x, y, on_field(game, paddle_x)
     game.frames, game.last_action = game.frames + settings.frameskip, action
     return True
+
+
+@inline
+def _may_hit_brick(game: Any, left: float, right: float, top: float, bottom: float) -> bool:
+    """For a ball whose centre stays in this box. Looking at a fixed number of bricks saves branches."""
+    first_row, last_row = _in_reach(top, bottom, c.BRICKS_TOP, c.BRICK_HEIGHT, c.ROW_PITCH, c.ROWS)
+    first_col, last_col = _in_reach(left, right, c.BRICKS_LEFT, c.BRICK_WIDTH, c.COL_PITCH, c.COLS)
+    may = (last_row - first_row > 2) | (last_col - first_col > 1)
+    for row in (first_row, (first_row + last_row) >> 1, last_row):
+        for col in (first_col, last_col):
+            may |= game.bricks[np.uint64(row * c.COLS + col)] > 0
+    return may
+
+
+@inline
+def _in_reach(low: float, high: float, start: int, length: int, pitch: int, count: int) -> tuple[int, int]:
+    """The first and the last row, or column, that the ball may touch from there."""
+    reach = c.RADIUS + 0.01  # with room for rounding
+    first = int((low - (reach + start + length - pitch)) * (1 / pitch))
+    last = int((high + (reach - start)) * (1 / pitch))
+    return min(max(first, 0), count - 1), min(max(last, 0), count - 1)
 
 
 @inline
