@@ -1,7 +1,7 @@
 """The recipe of `agents.minesweeper_ppo`: `MaskablePPO` with `MinesweeperPolicy`, as both come."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
@@ -19,7 +19,7 @@ from arcade_envs.sb3 import MinesweeperPolicy
 @dataclass
 class MaskedPPO(PPORecipe):
     sees = "the planes, with open cells masked"
-    algorithm = MaskablePPO
+    algorithm: ClassVar[type] = MaskablePPO
 
     games: int = 64
     rollout: int = 8
