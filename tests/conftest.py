@@ -1,5 +1,9 @@
 import os
+import random
+import secrets
+import sys
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -13,6 +17,17 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def repeatable_entropy(monkeypatch):
+    """What a test leaves unseeded is the same in every run, so that it cannot pass or fail by luck."""
+    stream = random.Random(0)
+    for module in (secrets, np.random.bit_generator):
+        monkeypatch.setattr(module, "randbits", stream.getrandbits)
+    np.random.seed(0)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
 
 
 @pytest.fixture(params=arcade_envs.ENV_IDS.values(), ids=arcade_envs.ENV_IDS)

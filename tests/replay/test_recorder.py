@@ -62,7 +62,7 @@ def test_tasks_curricula_stacks_and_resampling_play_back(env_id, arguments, diff
             if index == 1:
                 env.unwrapped.configure(**difficulty)
             if index % 4 == 2:
-                env.unwrapped.resample()
+                env.unwrapped.resample(index)
             steps += play(env, [action])[:1]
     assert_same(steps_in(tmp_path), steps)
     assert len(replays_in(tmp_path)) > 1
