@@ -25,7 +25,7 @@ def repeatable_entropy(monkeypatch):
     stream = random.Random(0)
     for module in (secrets, np.random.bit_generator):
         monkeypatch.setattr(module, "randbits", stream.getrandbits)
-    np.random.seed(0)
+    np.random.seed(0)  # noqa: NPY002  Stable-Baselines3 draws from it
     if torch := sys.modules.get("torch"):
         torch.manual_seed(0)
 

@@ -44,7 +44,7 @@ class Record:
                 return _of_version_1(**fields) if version == 1 else cls(**fields)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ValueError(f"{source} is damaged, or is not from a training run: {error}") from error
-        raise ValueError(f"{source} has format version {version!r}; this release reads up to {FORMAT_VERSION}")
+        raise ValueError(f"{source} has format version {version!r}; this release reads 1 to {FORMAT_VERSION}")
 
 
 def _of_version_1(settings: dict[str, Any], cpu_seconds: float) -> Record:
