@@ -14,6 +14,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from arcade_envs.agent import Policy, Setup
 from arcade_envs.baselines.minesweeper.flagging import FlaggingPlayer
 from arcade_envs.baselines.minesweeper.frontier import Frontier, FrontierNetwork
+from arcade_envs.baselines.minesweeper.practice import take_turn
 from arcade_envs.baselines.recipe import Recipe, Tensors
 from arcade_envs.baselines.torch_learner import TorchLearner
 from arcade_envs.minesweeper import best_move, mine_probabilities
@@ -139,7 +140,5 @@ class Teacher:
     def _play(self, moves: np.ndarray, flags: np.ndarray) -> None:
         moves = moves.reshape(len(moves), -1)
         cells = np.argsort(~moves, axis=1, kind="stable")[:, :MOVES_A_TURN]
-        for actions in np.where(np.take_along_axis(moves, cells, 1), cells, cells[:, :1]).T:
-            _, _, ended, _, _ = self.envs.step(actions)  # a cell that is open already changes nothing
-        self.grids, _ = self.envs.reset(options={"reset_mask": ended})
+        self.grids, ended, _ = take_turn(self.envs, cells, np.take_along_axis(moves, cells, 1))
         self.flags = flags & ~ended[:, None, None]

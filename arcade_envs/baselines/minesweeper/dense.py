@@ -14,6 +14,7 @@ from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits, ma
 
 from arcade_envs.agent import Policy, Setup
 from arcade_envs.baselines.minesweeper.dense_network import Player, RiskNetwork, rank_cells
+from arcade_envs.baselines.minesweeper.practice import take_turn
 from arcade_envs.baselines.recipe import Recipe, Tensors, count_from
 from arcade_envs.baselines.torch_learner import TorchLearner
 from arcade_envs.minesweeper import TooTangledError, mine_probabilities
@@ -106,7 +107,5 @@ class SelfPlay:
     def play(self, ranks: Tensor) -> np.ndarray:
         """Reveal each game's best cell and its sure ones. Returns whether each game that ended was won."""
         badness, cells = ranks.cpu().topk(MOVES_A_LESSON, largest=False)
-        for actions in torch.where(badness < SURE, cells, cells[:, :1]).T.numpy():
-            _, _, ended, _, info = self.envs.step(actions)  # a cell that is open already changes nothing
-        self.grids, _ = self.envs.reset(options={"reset_mask": ended})
-        return info["is_success"][ended]
+        self.grids, _, won = take_turn(self.envs, cells.numpy(), (badness < SURE).numpy())
+        return won

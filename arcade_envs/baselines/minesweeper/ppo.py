@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 
 from arcade_envs.agent import Policy, Setup
+from arcade_envs.baselines.minesweeper.practice import take_turn
 from arcade_envs.baselines.networks import BestAction, head
 from arcade_envs.baselines.recipe import Recipe, Tensors, count_from
 from arcade_envs.baselines.torch_learner import TorchLearner
@@ -133,10 +134,8 @@ class Table:
         """Several moves, so that the next position is a new one. Returns whether each ended game was won."""
         best, cells = log_odds.topk(max(1, log_odds.shape[1] // CELLS_A_MOVE))
         wanted = (best > best[:, :1] - NEAR_BEST) & torch.as_tensor(~self._untouched())[:, None]
-        for actions in cells.where(wanted, cells[:, :1]).T.numpy():
-            _, _, ended, _, info = self.envs.step(actions)  # a cell that is open already changes nothing
-        self.planes, _ = self.envs.reset(options={"reset_mask": ended})
-        return info["is_success"][ended]
+        self.planes, _, won = take_turn(self.envs, cells.numpy(), wanted.numpy())
+        return won
 
     def _untouched(self) -> np.ndarray:
         return np.asarray(self.planes[:, HIDDEN].all((1, 2)))
