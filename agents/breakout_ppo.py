@@ -12,11 +12,11 @@ from agents.runs import RunArgs, main
 from arcade_envs.agent import Policy, Setup
 from arcade_envs.baselines import WEIGHTS, Run
 from arcade_envs.baselines import load as load_weights
-from arcade_envs.baselines.breakout.features import StatePolicy as StatePolicy  # saved models name it here
+from arcade_envs.breakout.recipes.features import StatePolicy as StatePolicy  # saved models name it here
 
 RUNS = {
     "state": ("breakout_ppo", "ppo-features"),
-    "pixels": ("breakout_ppo_pixels", "arcade_envs.baselines.breakout.pixels:AtariPPO"),
+    "pixels": ("breakout_ppo_pixels", "arcade_envs.breakout.recipes.pixels:AtariPPO"),
 }
 SEEDS = [WEIGHTS / f"breakout-ppo-features-seed{seed}.safetensors" for seed in range(3)]
 

@@ -11,7 +11,7 @@ from arcade_envs.agent import Policy, Setup
 from arcade_envs.baselines import WEIGHTS, Run
 from arcade_envs.baselines import load as load_weights
 
-RECIPE = "arcade_envs.baselines.minesweeper.dense:DenseCNN"
+RECIPE = "arcade_envs.minesweeper.recipes.dense:DenseCNN"
 
 
 @dataclass

@@ -12,7 +12,7 @@ from arcade_envs.agent import Policy, Setup
 from arcade_envs.baselines import WEIGHTS, Run
 from arcade_envs.baselines import load as load_weights
 
-RECIPE = "arcade_envs.baselines.minesweeper.masked:MaskedPPO"
+RECIPE = "arcade_envs.minesweeper.recipes.masked:MaskedPPO"
 SEEDS = [WEIGHTS / f"minesweeper-masked-seed{seed}.safetensors" for seed in range(3)]
 
 

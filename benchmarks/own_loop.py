@@ -11,16 +11,16 @@ from torch import Tensor, nn
 
 from arcade_envs.agent import Setup
 from arcade_envs.baselines import PlainPPO, train
-from arcade_envs.baselines.minesweeper.masked import MaskedPPO
-from arcade_envs.baselines.minesweeper.ppo import BoardPPO, CellNetwork
 from arcade_envs.baselines.networks import NetworkPolicy, dense
 from arcade_envs.baselines.ppo import QuietPPO
 from arcade_envs.bench import Agent, bench
+from arcade_envs.minesweeper.recipes.masked import MaskedPPO
+from arcade_envs.minesweeper.recipes.ppo import BoardPPO, CellNetwork
 
 RECIPES = {
     "own-loop": ("ppo", 0.5),
     "sb3-same-network": ("benchmarks.own_loop:SameNetwork", 1.5),
-    "sb3-stock": ("arcade_envs.baselines.minesweeper.masked:MaskedPPO", 1.5),
+    "sb3-stock": ("arcade_envs.minesweeper.recipes.masked:MaskedPPO", 1.5),
 }
 """Each with its minutes."""
 SEEDS, GAMES, BENCH_SEED = (0, 1, 2), 1000, 2026

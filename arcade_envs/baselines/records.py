@@ -50,10 +50,10 @@ class Record:
 def _of_version_1(settings: dict[str, Any], cpu_seconds: float) -> Record:
     """It holds the flags of the script that wrote it, and they tell which script that was."""
     game, recipe = {
-        "cnn": ("minesweeper", "arcade_envs.baselines.minesweeper.dense:DenseCNN"),
-        "masked": ("minesweeper", "arcade_envs.baselines.minesweeper.masked:MaskedPPO"),
+        "cnn": ("minesweeper", "arcade_envs.minesweeper.recipes.dense:DenseCNN"),
+        "masked": ("minesweeper", "arcade_envs.minesweeper.recipes.masked:MaskedPPO"),
         "state": ("breakout", "ppo-features"),
-        "pixels": ("breakout", "arcade_envs.baselines.breakout.pixels:AtariPPO"),
+        "pixels": ("breakout", "arcade_envs.breakout.recipes.pixels:AtariPPO"),
     }[settings.pop("obs", "cnn" if "updates" in settings else "masked")]
     seed, budgets = settings.pop("seed"), ("steps", "updates")
     settings = {key: value for key, value in settings.items() if key not in budgets and value is not None}

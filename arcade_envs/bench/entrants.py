@@ -13,9 +13,9 @@ import numpy as np
 
 from arcade_envs._util import checks
 from arcade_envs.agent import Factory, Policy, Setup
-from arcade_envs.bench.minesweeper.solvers import FunctionPolicy, ProgramPolicy
 from arcade_envs.loading import checked_policy, load_agent
 from arcade_envs.loading.imports import import_callable
+from arcade_envs.minesweeper.analysis.solvers import FunctionPolicy, ProgramPolicy
 
 
 @dataclass(frozen=True)

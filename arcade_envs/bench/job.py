@@ -13,7 +13,7 @@ import numpy as np
 from arcade_envs._util import checks
 from arcade_envs.agent import Setup
 from arcade_envs.bench.entrants import Agent, Entrant, Program, Solver
-from arcade_envs.bench.minesweeper.boards import size_of
+from arcade_envs.minesweeper.analysis.boards import size_of
 from arcade_envs.random import derive_seed, number
 
 # What a seed is derived for. Large, so that a training script's small purposes give other seeds.

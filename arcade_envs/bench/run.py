@@ -18,10 +18,10 @@ from arcade_envs.bench.execution.progress import Bars, warn
 from arcade_envs.bench.execution.resume import still_valid
 from arcade_envs.bench.execution.tally import Queue, Tally
 from arcade_envs.bench.job import Job
-from arcade_envs.bench.minesweeper.boards import BoardSource, collect_boards
 from arcade_envs.bench.report import Report
 from arcade_envs.bench.results import Result
 from arcade_envs.bench.settings import make_job, settings_of
+from arcade_envs.minesweeper.analysis.boards import BoardSource, collect_boards
 from arcade_envs.registry import game_spec
 
 DEFAULT_BATCH_SIZE = 256
@@ -116,7 +116,7 @@ def _load(job: Job, pool: Pool) -> tuple[list[Any], dict[int, str]]:
     for index, entrant in enumerate(job.entrants):
         try:
             if isinstance(entrant, LLM):
-                from arcade_envs.bench.execution.minesweeper_text import TextPlayer  # it needs an extra
+                from arcade_envs.text.player import TextPlayer  # it needs an extra
 
                 text_players.append(TextPlayer(job, index, entrant))
             elif description := pool.inspect(index):

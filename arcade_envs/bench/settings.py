@@ -14,9 +14,9 @@ from arcade_envs._util import checks
 from arcade_envs._util.files import writable_folder
 from arcade_envs.bench.entrants import LLM, Agent, Entrant, Program, Solver, as_entrant, describe
 from arcade_envs.bench.job import Job
-from arcade_envs.bench.minesweeper.boards import DECIDED_BY_BOARDS, size_of
 from arcade_envs.bench.outcomes import distinct, printable
 from arcade_envs.loading.conditions import as_json, make_setup, recorded_settings
+from arcade_envs.minesweeper.analysis.boards import DECIDED_BY_BOARDS, size_of
 from arcade_envs.registry import find_id, game_spec
 
 DEFAULT_EPISODES = 1000

@@ -18,15 +18,15 @@ SPEC = GameSpec(
     controls=Late("arcade_envs.breakout.ui.play"),
     players={name: Late(f"arcade_envs.breakout.players:{name}") for name in ("aim", "follow", "planner")},
     recipes={
-        "ppo": Late("arcade_envs.baselines.breakout.state:StatePPO"),
-        "ppo-pixels": Late("arcade_envs.baselines.breakout.pixels:PixelPPO"),
-        "ppo-features": Late("arcade_envs.baselines.breakout.features:FeaturePPO"),
+        "ppo": Late("arcade_envs.breakout.recipes.state:StatePPO"),
+        "ppo-pixels": Late("arcade_envs.breakout.recipes.pixels:PixelPPO"),
+        "ppo-features": Late("arcade_envs.breakout.recipes.features:FeaturePPO"),
     },
-    jax=Late("arcade_envs.jax.breakout:Breakout"),
+    jax=Late("arcade_envs.breakout.jax:Breakout"),
 )
 WALLS_SPEC = replace(
     SPEC,
     name="Breakout walls",
     headline=(*SPEC.headline, "paddle_width", "ball_speed", "num_tasks", "start_task"),
-    jax=Late("arcade_envs.jax.breakout:Walls"),
+    jax=Late("arcade_envs.breakout.jax:Walls"),
 )

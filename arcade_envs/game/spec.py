@@ -68,6 +68,14 @@ class GameSpec:
     """What `arcade-envs train` offers. Unless one of them is called `ppo`, that name is plain PPO."""
     jax: Late[Callable[[Any], Any]] | None = None
     """From a batch of one to a gymnax environment with the same arguments."""
+    contest: Late[Any] | None = None
+    """What `bench` needs for given boards, solvers and grades."""
+    text_player: Late[Any] | None = None
+    """Lets a language model play for `bench`."""
+    footage: Late[Any] | None = None
+    """Reads other programs' replays, and shapes ours for datasets."""
+    reel: Late[Any] | None = None
+    """Shows a replay with more than the game's own picture."""
     offers: frozenset[str] = frozenset()
     """Tools that suit only some games: "boards", "grading", "solvers" and "text"."""
 

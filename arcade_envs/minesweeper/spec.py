@@ -22,9 +22,13 @@ SPEC = GameSpec(
     },
     masks=Late("arcade_envs.minesweeper.game:Minesweeper.masks_of"),
     recipes={
-        "ppo": Late("arcade_envs.baselines.minesweeper.ppo:BoardPPO"),
-        "cnn": Late("arcade_envs.baselines.minesweeper.cnn:TaughtCNN"),
+        "ppo": Late("arcade_envs.minesweeper.recipes.ppo:BoardPPO"),
+        "cnn": Late("arcade_envs.minesweeper.recipes.cnn:TaughtCNN"),
     },
-    jax=Late("arcade_envs.jax.minesweeper:Minesweeper"),
+    jax=Late("arcade_envs.minesweeper.jax:Minesweeper"),
+    contest=Late("arcade_envs.minesweeper.analysis.contest"),
+    text_player=Late("arcade_envs.text.player:TextPlayer"),
+    footage=Late("arcade_envs.minesweeper.analysis.turns"),
+    reel=Late("arcade_envs.minesweeper.ui.reel:MinesweeperReel"),
     offers=frozenset({"boards", "grading", "solvers", "text"}),
 )

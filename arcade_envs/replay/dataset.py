@@ -11,8 +11,8 @@ import gymnasium as gym
 import numpy as np
 
 from arcade_envs._util.extras import needs_extra
+from arcade_envs.minesweeper.analysis.turns import reveals_only
 from arcade_envs.replay.loading import load_replay, replay_files
-from arcade_envs.replay.minesweeper.turns import reveals_only
 from arcade_envs.replay.record import Replay
 
 Source = Replay | str | os.PathLike[str]

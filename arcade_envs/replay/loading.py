@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from arcade_envs.minesweeper.analysis.turns import replay_of
 from arcade_envs.minesweeper.formats import FOOTAGE_SUFFIXES, read_footage
-from arcade_envs.replay.minesweeper.turns import replay_of
 from arcade_envs.replay.record import Replay
 from arcade_envs.replay.storage import SUFFIX, is_ours, last_game_path, read_replay
 

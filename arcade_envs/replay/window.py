@@ -12,9 +12,9 @@ from arcade_envs.display import widgets
 from arcade_envs.display.drawing import new_surface, to_array
 from arcade_envs.display.video import VideoFile
 from arcade_envs.display.window import Window, asks_to_quit
+from arcade_envs.minesweeper.analysis.wording import printable
+from arcade_envs.minesweeper.ui.reel import MinesweeperReel
 from arcade_envs.registry import game_spec
-from arcade_envs.replay.minesweeper.reel import MinesweeperReel
-from arcade_envs.replay.minesweeper.wording import printable
 from arcade_envs.replay.record import Replay
 from arcade_envs.replay.reel import GameReel, Reel
 

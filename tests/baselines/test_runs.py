@@ -13,9 +13,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from arcade_envs.agent import Setup
 from arcade_envs.baselines import load
-from arcade_envs.baselines.minesweeper.ppo import VineLearner
 from arcade_envs.baselines.ppo import PPOLearner
 from arcade_envs.cli import main
+from arcade_envs.minesweeper.recipes.ppo import VineLearner
 
 TINY = {  # each update is 64 steps
     "minesweeper": ["--tune", "width=4", "--tune", "layers=1", "--tune", "batch_cells=1300"],

@@ -15,9 +15,9 @@ from agents import breakout_ppo, minesweeper_cnn, minesweeper_ppo
 from arcade_envs import ENV_IDS
 from arcade_envs.agent import Setup
 from arcade_envs.baselines import Muon, load, train
-from arcade_envs.baselines.breakout.practice import HeldActions
-from arcade_envs.baselines.minesweeper.ppo import BoardPPO, CellNetwork, Table
 from arcade_envs.breakout import constants as c
+from arcade_envs.breakout.recipes.practice import HeldActions
+from arcade_envs.minesweeper.recipes.ppo import BoardPPO, CellNetwork, Table
 
 QUIET = {"episodes": 0, "threads": 1}
 SMALL = {"width": 48, "games": 256, "rollout": 16, "minibatch": 512, "discount": 0.85, "learning_rate": 0.02}

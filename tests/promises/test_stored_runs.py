@@ -12,7 +12,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 
 from agents import breakout_ppo, minesweeper_cnn, minesweeper_ppo
-from arcade_envs.baselines.minesweeper.dense import SelfPlay
+from arcade_envs.minesweeper.recipes.dense import SelfPlay
 
 STORED = Path(__file__).parent / "stored"
 

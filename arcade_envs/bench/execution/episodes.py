@@ -13,10 +13,10 @@ from arcade_envs.bench.execution.deadline import Deadline
 from arcade_envs.bench.execution.digests import is_users
 from arcade_envs.bench.execution.recording import Recording
 from arcade_envs.bench.job import Job, episode_seeds
-from arcade_envs.bench.minesweeper.boards import lay_boards
-from arcade_envs.bench.minesweeper.grading import grade_loss
 from arcade_envs.bench.outcomes import RECORD, FaultError, Outcome
 from arcade_envs.game import Game, Output
+from arcade_envs.minesweeper.analysis.boards import lay_boards
+from arcade_envs.minesweeper.analysis.losses import grade_loss
 
 _GRACE_SECONDS = 5.0  # added to a policy's first move, during which it may still be importing or starting
 

@@ -19,9 +19,9 @@ from arcade_envs.bench.execution.deadline import PATIENCE, Deadline
 from arcade_envs.bench.execution.digests import digests
 from arcade_envs.bench.execution.episodes import Seat, explain, play
 from arcade_envs.bench.execution.process import Briefing
-from arcade_envs.bench.minesweeper.solvers import ProgramPolicy
 from arcade_envs.bench.outcomes import FaultError, printable
 from arcade_envs.loading import arguments_for
+from arcade_envs.minesweeper.analysis.solvers import ProgramPolicy
 
 _IDLE_SECONDS = 600  # a cluster's worker outlives a client that was killed, and this process should not
 

@@ -12,12 +12,12 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from torch import Tensor, nn
 
 from arcade_envs.agent import Policy, Setup
-from arcade_envs.baselines.breakout.practice import EndlessLives, HeldActions
 from arcade_envs.baselines.networks import dense
 from arcade_envs.baselines.ppo import PlainPPO, PPORecipe
 from arcade_envs.baselines.recipe import Tensors
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout import pixels
+from arcade_envs.breakout.recipes.practice import EndlessLives, HeldActions
 from arcade_envs.loading.frames import FrameStack
 
 ROWS, COLS = 12, 16

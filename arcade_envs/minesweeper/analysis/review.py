@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from arcade_envs import minesweeper
+from arcade_envs.minesweeper.analysis.turns import Turn, turns_of
 from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN
 from arcade_envs.minesweeper.measures import three_bv
 from arcade_envs.registry import game_spec
-from arcade_envs.replay.minesweeper.turns import Turn, turns_of
 from arcade_envs.replay.record import Replay
 
 

@@ -13,12 +13,12 @@ from torch import Tensor
 from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits, max_pool2d
 
 from arcade_envs.agent import Policy, Setup
-from arcade_envs.baselines.minesweeper.dense_network import Player, RiskNetwork, rank_cells
-from arcade_envs.baselines.minesweeper.practice import take_turn
 from arcade_envs.baselines.recipe import Recipe, Tensors, count_from
 from arcade_envs.baselines.torch_learner import TorchLearner
 from arcade_envs.minesweeper import TooTangledError, mine_probabilities
 from arcade_envs.minesweeper.codes import HIDDEN
+from arcade_envs.minesweeper.recipes.dense_network import Player, RiskNetwork, rank_cells
+from arcade_envs.minesweeper.recipes.practice import take_turn
 from arcade_envs.registry import ENV_IDS
 
 BOARDS = ((9, 9, 10), (12, 16, 40), (16, 16, 40), (8, 10, 16), (16, 30, 99))

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pygame
 
+from arcade_envs.minesweeper.analysis.review import Review, mines_of, odds_of, review
+from arcade_envs.minesweeper.analysis.turns import turns_of, unmarked
+from arcade_envs.minesweeper.analysis.wording import verdict, words_on
 from arcade_envs.minesweeper.codes import FLAG, HIDDEN
 from arcade_envs.minesweeper.ui.geometry import Layout
 from arcade_envs.minesweeper.ui.solving import in_background
 from arcade_envs.minesweeper.ui.tiles import with_heat
 from arcade_envs.minesweeper.ui.viewer import Scene, draw_scene
-from arcade_envs.replay.minesweeper.grading import Review, mines_of, odds_of, review
-from arcade_envs.replay.minesweeper.turns import turns_of, unmarked
-from arcade_envs.replay.minesweeper.wording import verdict, words_on
 from arcade_envs.replay.record import Replay
 from arcade_envs.replay.reel import Reel
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from arcade_envs.replay.minesweeper.grading import Move, Review
+from arcade_envs.minesweeper.analysis.review import Move, Review
 
 _CAUSES = {
     "forced": "a forced guess",

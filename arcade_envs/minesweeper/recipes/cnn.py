@@ -12,13 +12,13 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from arcade_envs.agent import Policy, Setup
-from arcade_envs.baselines.minesweeper.flagging import FlaggingPlayer
-from arcade_envs.baselines.minesweeper.frontier import Frontier, FrontierNetwork
-from arcade_envs.baselines.minesweeper.practice import take_turn
 from arcade_envs.baselines.recipe import Recipe, Tensors
 from arcade_envs.baselines.torch_learner import TorchLearner
 from arcade_envs.minesweeper import best_move, mine_probabilities
 from arcade_envs.minesweeper.codes import HIDDEN
+from arcade_envs.minesweeper.recipes.flagging import FlaggingPlayer
+from arcade_envs.minesweeper.recipes.frontier import Frontier, FrontierNetwork
+from arcade_envs.minesweeper.recipes.practice import take_turn
 from arcade_envs.registry import ENV_IDS
 
 BOARDS = (

@@ -7,11 +7,11 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
 from arcade_envs.agent import Setup
-from arcade_envs.baselines.breakout.practice import HeldActions
 from arcade_envs.baselines.networks import dense
 from arcade_envs.baselines.ppo import PlainPPO, game_of
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout import state
+from arcade_envs.breakout.recipes.practice import HeldActions
 
 CELLS = c.ROWS * c.COLS
 BRICKS = slice(state.BRICKS, state.BRICKS + CELLS)

@@ -20,8 +20,8 @@ from arcade_envs.bench.execution.chat import Chat
 from arcade_envs.bench.execution.pool import Turn
 from arcade_envs.bench.execution.recording import Recording
 from arcade_envs.bench.job import Job, episode_seeds
-from arcade_envs.bench.minesweeper.boards import lay_boards
 from arcade_envs.bench.outcomes import TEXT_RECORD, Outcome, Played
+from arcade_envs.minesweeper.analysis.boards import lay_boards
 
 _TRANSCRIPT = {"format": "arcade-envs-transcript", "version": 1}
 _GRADES = ("action", "grade", "risk", "safe_existed", "opening")

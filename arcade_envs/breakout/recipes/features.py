@@ -16,12 +16,12 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
 from arcade_envs.agent import Policy, Setup
-from arcade_envs.baselines.breakout.practice import SkippedFlights
 from arcade_envs.baselines.networks import BestAction
 from arcade_envs.baselines.ppo import PPORecipe
 from arcade_envs.baselines.recipe import Tensors
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout import state
+from arcade_envs.breakout.recipes.practice import SkippedFlights
 from arcade_envs.breakout.sight import Sight, is_coming, while_away
 
 __all__ = ["FeaturePPO", "StatePolicy"]

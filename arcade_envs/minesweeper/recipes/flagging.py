@@ -4,9 +4,9 @@ import numpy as np
 import torch
 
 from arcade_envs.agent import Setup
-from arcade_envs.baselines.minesweeper.frontier import Frontier, FrontierNetwork
 from arcade_envs.baselines.networks import first_best
 from arcade_envs.minesweeper.codes import HIDDEN
+from arcade_envs.minesweeper.recipes.frontier import Frontier, FrontierNetwork
 from arcade_envs.minesweeper.solver.openings import opening
 
 SURE = 7.0

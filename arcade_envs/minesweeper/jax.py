@@ -11,9 +11,9 @@ from gymnax.environments import environment
 
 from arcade_envs.game import State, tightest
 from arcade_envs.jax.environment import LARGEST, GameEnvironment, refuse, small_tasks
-from arcade_envs.jax.minesweeper_bits import choose, flood, grow, pack, scramble, unpack
 from arcade_envs.minesweeper import game
 from arcade_envs.minesweeper.codes import CHORD, EXPLODED, FLAG, HIDDEN, MARK, QUESTION, REVEAL
+from arcade_envs.minesweeper.jax_bits import choose, flood, grow, pack, scramble, unpack
 from arcade_envs.minesweeper.options import REWARDS, Options
 from arcade_envs.random import number
 

@@ -16,11 +16,11 @@ from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 
 from arcade_envs.agent import Policy, Setup
-from arcade_envs.baselines.minesweeper.practice import take_turn
 from arcade_envs.baselines.networks import BestAction, head
 from arcade_envs.baselines.recipe import Recipe, Tensors, count_from
 from arcade_envs.baselines.torch_learner import TorchLearner
 from arcade_envs.minesweeper.codes import HIDDEN
+from arcade_envs.minesweeper.recipes.practice import take_turn
 
 SMALL_BOARDS = ((9, 9, 10), (8, 10, 16), (12, 16, 40), (16, 16, 40))
 """The curriculum's rows, columns and mines. Small boards at the expert density teach its logic cheaply."""

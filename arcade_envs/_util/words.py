@@ -1,0 +1,10 @@
+"""Words for messages and tables."""
+
+
+def counted(count: int, noun: str, plural: str = "s") -> str:
+    return f"{count:,} {noun}{plural * (count != 1)}"
+
+
+def printable(text: str) -> str:
+    """One line that cannot steer a terminal: what cannot be printed is spelt as its escape."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)

@@ -1,1 +1,0 @@
-"""What only Minesweeper replays have: other programs' games, odds and reviews."""
