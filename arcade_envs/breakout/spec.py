@@ -10,7 +10,7 @@ SPEC = GameSpec(
         "numba": Late("arcade_envs.breakout.compiled.kernels"),
         "numpy": Late("arcade_envs.breakout.rules"),
     },
-    obs_types=("state", "pixels", "rgb"),
+    obs_types=("state", "centred", "pixels", "rgb"),
     stackable=("pixels",),
     metric="score",
     headline=("frameskip", "max_frames"),

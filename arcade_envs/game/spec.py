@@ -49,7 +49,7 @@ class GameSpec:
     backends: Mapping[str, Late[Backend]]
     """The first is the default."""
     obs_types: tuple[str, ...]
-    """The first is the default."""
+    """The first is the cheapest, and the class's default. An id may name another."""
     metric: Literal["win_rate", "score"]
     """What `bench` averages: the last `info["is_success"]`, or the last `info["score"]`."""
     viewer: Late[Pictures]
