@@ -66,7 +66,7 @@ class GameEnv(gym.Env[np.ndarray, Any]):
         try:
             index = operator.index(action)
         except TypeError:
-            raise TypeError(self._bad_action(action)) from None
+            raise checks.ArgumentError(self._bad_action(action)) from None
         if not 0 <= index < self.game.num_actions:
             raise ValueError(self._bad_action(action))
         actions, step, rewards, terminated, truncated = self._stepping

@@ -5,19 +5,30 @@ import pkgutil
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
+from gymnasium.envs.registration import parse_env_id
 
 if TYPE_CHECKING:
     from arcade_envs.game import GameSpec
 
 ENV_IDS: dict[str, str] = {}
-"""Every id, under the short name that the command line takes for it."""
+"""The newest version of every id, under the short name that the command line takes for it."""
 _ALIASES = {"beginner": "minesweeper"}
 
 
 def register(short_name: str, env_id: str, env: str, vector_env: str, **arguments: Any) -> None:
-    """Add an id. `env` and `vector_env` are the `module:name` of a `GameEnv` and a `GameVectorEnv`."""
+    """Add an id. `env` and `vector_env` are the `module:name` of a `GameEnv` and a `GameVectorEnv`.
+
+    A short name that is registered again moves to the new id.
+    """
     gym.register(env_id, entry_point=env, vector_entry_point=vector_env, kwargs=arguments)
     ENV_IDS[short_name] = env_id
+
+
+def known_ids() -> dict[str, str]:
+    """Every version of every id, with its short name."""
+    short_names = {parse_env_id(env_id)[:2]: name for name, env_id in ENV_IDS.items()}
+    families = {env_id: (spec.namespace, spec.name) for env_id, spec in gym.registry.items()}
+    return {env_id: short_names[family] for env_id, family in families.items() if family in short_names}
 
 
 def find_id(name: str) -> str:
@@ -26,8 +37,8 @@ def find_id(name: str) -> str:
     if module:
         importlib.import_module(module)
     env_id = ENV_IDS.get(name) or ENV_IDS.get(_ALIASES.get(name.lower(), name.lower()), name)
-    if env_id not in ENV_IDS.values():
-        allowed = ", ".join([*ENV_IDS, *ENV_IDS.values()])
+    if env_id not in known_ids():
+        allowed = ", ".join([*ENV_IDS, *known_ids()])
         raise ValueError(f"unknown environment {name!r}; allowed: {allowed}")
     return env_id
 

@@ -11,6 +11,7 @@ from arcade_envs import ENV_IDS
 ROOT = Path(__file__).parent.parent
 MINESWEEPER, EXPERT, BREAKOUT = ENV_IDS["minesweeper"], ENV_IDS["expert"], ENV_IDS["breakout"]
 WALLS = ENV_IDS["walls"]
+BREAKOUT_V0, WALLS_V0 = "ArcadeEnvs/Breakout-v0", "ArcadeEnvs/BreakoutWalls-v0"
 
 
 def assert_same(ours, theirs, where="result"):
@@ -35,7 +36,7 @@ def short_games(env_id):
     """Arguments under which random play soon meets terminations and truncations."""
     return (
         {"lives": 1, "level": 12, "frameskip": 8, "max_frames": 150}
-        if env_id in (BREAKOUT, WALLS)
+        if "Breakout" in env_id
         else {"max_steps": 5}
     )
 

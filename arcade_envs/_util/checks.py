@@ -9,6 +9,10 @@ from typing import Any
 import numpy as np
 
 
+class ArgumentError(TypeError, ValueError):
+    """An argument of the wrong type or name. As a `ValueError` it stands apart from a bug's `TypeError`."""
+
+
 def whole_number(name: str, value: Any, low: int, high: float, *, also: tuple[Any, ...] = ()) -> Any:
     """`value` as an int from `low` to `high`. The words or None in `also` pass as they are."""
     if type(value) is int and low <= value <= high:
@@ -18,7 +22,7 @@ def whole_number(name: str, value: Any, low: int, high: float, *, also: tuple[An
     span = f"from {low:,} to {high:,}" if high < math.inf else f"of at least {low:,}"
     allowed = " or ".join([f"a whole number {span}", *map(repr, also)])
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise TypeError(f"{name} must be {allowed}, not {value!r}")
+        raise ArgumentError(f"{name} must be {allowed}, not {value!r}")
     if not low <= int(value) <= high:
         raise ValueError(f"{name} must be {allowed}, not {value}")
     return int(value)
@@ -26,7 +30,7 @@ def whole_number(name: str, value: Any, low: int, high: float, *, also: tuple[An
 
 def real_number(name: str, value: Any, low: float, high: float) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise TypeError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+        raise ArgumentError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
     if not low <= float(value) <= high:
         raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {value}")
     return float(value)
@@ -41,7 +45,7 @@ def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
 
 def known_keys(kind: str, given: Any, allowed: Collection[str]) -> None:
     if not isinstance(given, Mapping):
-        raise TypeError(f"expected a dict of {kind}s, not {type(given).__name__}")
+        raise ArgumentError(f"expected a dict of {kind}s, not {type(given).__name__}")
     for key in given:
         if key not in allowed:
             raise ValueError(f"unknown {kind} {key!r}; allowed: {', '.join(allowed) or 'none'}")
@@ -50,7 +54,7 @@ def known_keys(kind: str, given: Any, allowed: Collection[str]) -> None:
 def known_arguments(taker: str, given: Collection[str], allowed: Collection[str]) -> None:
     for name in given:
         if name not in allowed:  # TorchRL tries again without an argument only if it finds Python's own words
-            raise TypeError(
+            raise ArgumentError(
                 f"unknown argument {name!r}; allowed: {', '.join(allowed) or 'none'} "
                 f"({taker} got an unexpected keyword argument {name!r})"
             )
@@ -63,7 +67,7 @@ def array(name: str, value: Any, dtype: Any, shape: tuple[int, ...], low: float,
     except ValueError:
         raise ValueError(f"{name} must have shape {shape}, but its rows differ in length") from None
     if given.dtype.kind not in "biuf":
-        raise TypeError(f"{name} must hold numbers, not values of type {given.dtype}")
+        raise ArgumentError(f"{name} must hold numbers, not values of type {given.dtype}")
     if given.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, not {given.shape}")
     for extreme in (given.min().item(), given.max().item()):
@@ -102,7 +106,9 @@ def slot_seeds(slots: np.ndarray, seed: Any = None) -> np.ndarray:
 def slot_numbers(name: str, given: Any, count: int) -> np.ndarray:
     slots = np.atleast_1d(given)
     if slots.ndim > 1 or (slots.size and slots.dtype.kind not in "iu"):
-        raise TypeError(f"{name} must be a list of slot numbers, not {slots.dtype} of shape {slots.shape}")
+        raise ArgumentError(
+            f"{name} must be a list of slot numbers, not {slots.dtype} of shape {slots.shape}"
+        )
     for extreme in (slots.min(initial=0), slots.max(initial=0)):
         if not 0 <= extreme < count:
             raise ValueError(f"{name} must hold slots from 0 to {count - 1}, not {extreme}")
@@ -113,7 +119,7 @@ def actions(given: Any, count: int, num_actions: int) -> np.ndarray:
     """One action per slot, as a new int64 array. Kernels index with these, and check nothing themselves."""
     given = np.asarray(given)
     if given.dtype.kind not in "iu":
-        raise TypeError(f"actions must be whole numbers from 0 to {num_actions - 1}, not {given.dtype}")
+        raise ArgumentError(f"actions must be whole numbers from 0 to {num_actions - 1}, not {given.dtype}")
     if given.shape != (count,):
         raise ValueError(f"actions must have shape ({count},), one per environment, not {given.shape}")
     checked = given.astype(np.int64)

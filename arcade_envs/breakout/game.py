@@ -33,6 +33,7 @@ class Breakout(Game):
         self.num_actions = len(c.ACTION_MEANINGS)
         self.observation = {
             "state": Field(np.float32, (size,), -fastest, fastest),
+            "centred": Field(np.float32, (size,), -layout.CENTRED_BOUND, layout.CENTRED_BOUND),
             "pixels": Field(np.uint8, (frames, *picture) if frames > 1 else (*picture, 1), 0, 255),
             "rgb": Field(np.uint8, (c.HEIGHT, c.WIDTH, 3), 0, 255),
         }[self.options.obs_type]
@@ -69,6 +70,10 @@ class Breakout(Game):
         settings["step_limit"] = tightest(self.step_cap)
         settings["stickiness"] = options.repeat_action_probability
         settings["timer_scale"] = 1 / options.serve_timeout if options.serve_timeout else 0
+        for name in layout.REWARDS:
+            settings[name] = getattr(options, name)
+        for name, value in layout.AXES.get(options.obs_type, layout.Axes())._asdict().items():
+            settings[name] = value
         slots = np.zeros(self.num_slots, SLOT)
         slots["next_wall"], slots["next_paddle_width"], slots["next_ball_speed"] = (
             c.FULL_BRICKS,
@@ -84,6 +89,9 @@ class Breakout(Game):
             rules.start_tasks(self.slots, which, options["task"][which])
         if self.arrays.past is not None:
             stacks.remember(self.arrays.past, self.slots)
+
+    def _backend_observes(self) -> bool:
+        return self.options.obs_type in layout.AXES
 
     def _draw(self, observations: np.ndarray) -> None:
         if self.options.obs_type == "pixels":

@@ -1,4 +1,4 @@
-"""The state and pixel observations, for NumPy and for JAX. `xp` and `game` are as in `physics.py`."""
+"""The vector and pixel observations, for NumPy and for JAX. `xp` and `game` are as in `physics.py`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,25 +12,27 @@ _PIXELS = np.arange(pixels.SIZE)
 
 
 def vector_parts(xp: Any, settings: Any, game: Any, size: int) -> list[Any]:
-    """The state observation of this size, in pieces to be joined along the last axis."""
+    """The vector observation of this size, in pieces to be joined along the last axis."""
+    axes = state.Axes(*(settings[name] for name in state.Axes._fields))
     numbers = {
-        state.PADDLE_X: game["paddle_x"] / state.POSITION_SCALE,
-        state.BALL_X: game["ball_x"] / state.POSITION_SCALE,
-        state.BALL_Y: game["ball_y"] / state.POSITION_SCALE,
-        state.BALL_VX: game["ball_vx"] / state.VELOCITY_SCALE,
-        state.BALL_VY: game["ball_vy"] / state.VELOCITY_SCALE,
+        state.PADDLE_X: (game["paddle_x"] - axes.paddle_x_origin) * axes.position_scale,
+        state.BALL_X: (game["ball_x"] - axes.ball_x_origin * game["paddle_x"]) * axes.offset_scale,
+        state.BALL_Y: (game["ball_y"] - axes.ball_y_origin) * axes.position_scale,
+        state.BALL_VX: game["ball_vx"] * axes.velocity_scale,
+        state.BALL_VY: game["ball_vy"] * axes.velocity_scale,
         state.SERVED: game["served"],
         state.TIMER: xp.minimum(game["waited"] * settings["timer_scale"], 1.0),
         state.LEVEL: 1.0 / game["level"],
         state.SPEED: game["speed"] / state.VELOCITY_SCALE,
         state.LIVES: xp.minimum(game["lives"] / game["first_lives"], 1.0),
     }
+    brick_scale = np.float32(axes.brick_scale)
     parts = [numbers[place][..., None] for place in range(state.BRICKS)]
-    parts.append(game["bricks"] * (1 / xp.maximum(game["wall"], 1).astype(np.float32)))
+    parts.append(game["bricks"] * (brick_scale / xp.maximum(game["wall"], 1).astype(np.float32)))
     if size > state.WALL:
-        parts.append(game["wall"] * state.WALL_SHARE)
-        parts.append(game["paddle_width"][..., None] / state.POSITION_SCALE)
-        parts.append(game["ball_speed"][..., None] / state.BALL_SPEED_SCALE)
+        parts.append(game["wall"] * (brick_scale * state.WALL_SHARE))
+        parts.append((game["paddle_width"][..., None] - axes.paddle_width_origin) * axes.offset_scale)
+        parts.append((game["ball_speed"][..., None] - axes.ball_speed_origin) * axes.ball_speed_scale)
     return parts
 
 

@@ -8,12 +8,14 @@ import numpy as np
 from arcade_envs._util import checks
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout.spec import SPEC
+from arcade_envs.breakout.state import REWARDS
 from arcade_envs.game import NO_LIMIT, tasks
 
 MAX_FRAMESKIP = 10_000
 MAX_FRAME_STACK = 64
 MAX_LIVES = 10**6
 MAX_LEVEL = 10**6
+MAX_REWARD = 1e20  # times any step's points, it still fits the float32 rewards of Stable-Baselines3
 
 
 @dataclass
@@ -26,6 +28,9 @@ class Options:
     lives: int = 3
     level: int = 1
     frame_stack: int = 1
+    reward_point: float = 1.0
+    reward_hit: float = 0.0
+    reward_miss: float = 0.0
 
     def __post_init__(self) -> None:
         self.frameskip = checks.whole_number("frameskip", self.frameskip, 1, MAX_FRAMESKIP)
@@ -42,6 +47,8 @@ class Options:
         self.frame_stack = checks.whole_number("frame_stack", self.frame_stack, 1, MAX_FRAME_STACK)
         if self.frame_stack > 1 and self.obs_type != "pixels":
             raise ValueError(f"frame_stack={self.frame_stack} needs obs_type='pixels', not {self.obs_type!r}")
+        for name in REWARDS:
+            setattr(self, name, checks.real_number(name, getattr(self, name), -MAX_REWARD, MAX_REWARD))
 
 
 @dataclass

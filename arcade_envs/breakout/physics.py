@@ -56,6 +56,15 @@ def has_frames_left(settings: Any, game: Any) -> Any:
     return (game["lives"] > 0) & (game["frames"] < settings["frame_limit"])
 
 
+def reward(settings: Any, points: Any, misses: Any) -> Any:
+    """For a step in which the score rose by `points`, and so many balls were lost."""
+    return (
+        settings["reward_point"] * points
+        + settings["reward_hit"] * (points > 0)
+        + settings["reward_miss"] * misses
+    )
+
+
 def level_speed(xp: Any, level: Any) -> Any:
     later = xp.minimum(c.FIRST_SPEED + c.SPEED_A_LEVEL * level, c.TOP_SPEED)
     return xp.where(level == 1, c.FIRST_SPEED, later)

@@ -36,12 +36,12 @@ def start_tasks(slots: np.ndarray, which: np.ndarray, tasks: np.ndarray) -> None
 def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> None:
     (settings,), slots, _ = arrays
     engine = physics.Engine(_when, partial(_draw_fractions, slots))
-    score_before = slots["score"].copy()
+    score, lives = slots["score"].copy(), slots["lives"].copy()
     playing = physics.has_frames_left(settings, slots) & (slots["steps"] < settings["step_limit"])
     for _ in range(settings["frameskip"]):
         physics.frame(engine, settings, slots, playing, actions)
     slots["steps"] += playing
-    out.reward[:] = slots["score"] - score_before
+    out.reward[:] = physics.reward(settings, slots["score"] - score, lives - slots["lives"])
     if restart:
         reset(arrays, ~playing)
     out.terminated[:] = slots["lives"] == 0

@@ -1,10 +1,10 @@
-"""The arrays that both back ends work on, and the layout of the state observation."""
+"""The arrays that both back ends work on, and the layout of the vector observations."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from arcade_envs.breakout.constants import COLS, FULL_BRICKS, MOST_HIT_POINTS, ROWS
+from arcade_envs.breakout import constants as c
 from arcade_envs.game import COMMON_FIELDS, tasks
 
 SLOT = np.dtype(
@@ -26,18 +26,63 @@ SLOT = np.dtype(
         ("hits_left", np.int32),  # the sum of the bricks
         ("last_action", np.uint8),  # what a sticky frame repeats
         ("served", np.bool_),
-        ("bricks", np.uint8, (ROWS * COLS,)),
-        ("wall", np.uint8, (ROWS * COLS,)),  # the bricks with which each level starts
+        ("bricks", np.uint8, (c.ROWS * c.COLS,)),
+        ("wall", np.uint8, (c.ROWS * c.COLS,)),  # the bricks with which each level starts
         ("ball_speed", np.float64),
         *tasks.SLOT_FIELDS,
         ("next_level", np.int32),
         ("next_lives", np.int32),
         ("next_paddle_width", np.float64),
         ("next_ball_speed", np.float64),
-        ("next_wall", np.uint8, (ROWS * COLS,)),  # all zero for that of the task
+        ("next_wall", np.uint8, (c.ROWS * c.COLS,)),  # all zero for that of the task
     ],
     align=True,
 )
+
+# Powers of two, so that the `state` observation holds the field's own numbers exactly.
+POSITION_SCALE = 1024.0
+VELOCITY_SCALE = 16.0
+BALL_SPEED_SCALE = 2.0
+
+
+class Axes(NamedTuple):
+    """The origins and scales of a vector observation, which shows a value as (value - origin) * scale."""
+
+    paddle_x_origin: float = 0
+    ball_x_origin: float = 0
+    """In multiples of the paddle's x, so that 1 measures the ball from the paddle."""
+    ball_y_origin: float = 0
+    paddle_width_origin: float = 0
+    ball_speed_origin: float = 0
+    position_scale: float = 1 / POSITION_SCALE
+    """For the paddle's x and the ball's y."""
+    offset_scale: float = 1 / POSITION_SCALE
+    """For the ball's x and the paddle's width."""
+    velocity_scale: float = 1 / VELOCITY_SCALE
+    ball_speed_scale: float = 1 / BALL_SPEED_SCALE
+    brick_scale: float = 1
+
+
+AXES = {
+    "state": Axes(),
+    # An untuned network learns from inputs that vary by about 1 around 0. The many bricks count for less.
+    "centred": Axes(
+        paddle_x_origin=c.PADDLE_START,
+        ball_x_origin=1,
+        ball_y_origin=400,
+        paddle_width_origin=c.PADDLE_WIDTH,
+        ball_speed_origin=1,
+        position_scale=1 / 120,
+        offset_scale=1 / 60,
+        velocity_scale=1 / 4,
+        ball_speed_scale=1,
+        brick_scale=1 / 4,
+    ),
+}
+CENTRED_BOUND = 8
+"""No value of the `centred` observation lies further from 0."""
+
+REWARDS = ("reward_point", "reward_hit", "reward_miss")
 
 SETTINGS = np.dtype(
     [
@@ -47,6 +92,7 @@ SETTINGS = np.dtype(
         ("step_limit", np.int64),
         ("stickiness", np.float64),
         ("timer_scale", np.float64),  # 1 / serve_timeout, or 0 without one
+        *[(name, np.float64) for name in (*REWARDS, *Axes._fields)],
     ],
     align=True,
 )
@@ -66,18 +112,14 @@ class Info(NamedTuple):
 
 
 PADDLE_X, BALL_X, BALL_Y, BALL_VX, BALL_VY, SERVED, TIMER, LEVEL, SPEED, LIVES, BRICKS = range(11)
-"""Positions in the state observation. The bricks fill the rest of it."""
-OBSERVATION_SIZE = WALL = BRICKS + ROWS * COLS
-PADDLE_WIDTH, BALL_SPEED, WALLS_OBSERVATION_SIZE = range(WALL + ROWS * COLS, WALL + ROWS * COLS + 3)
+"""Positions in a vector observation. The bricks fill the rest of it."""
+OBSERVATION_SIZE = WALL = BRICKS + c.ROWS * c.COLS
+PADDLE_WIDTH, BALL_SPEED, WALLS_OBSERVATION_SIZE = range(WALL + c.ROWS * c.COLS, WALL + c.ROWS * c.COLS + 3)
 """`walls` goes on with the starting hit points, and with these."""
 
-# Powers of two, so that scaling loses nothing.
-POSITION_SCALE = 1024.0
-VELOCITY_SCALE = 16.0
-BALL_SPEED_SCALE = 2.0
-BRICK_SHARE = (1 / FULL_BRICKS).astype(np.float32)
+BRICK_SHARE = (1 / c.FULL_BRICKS).astype(np.float32)
 """One hit point, as a share of each classic brick's full number."""
-WALL_SHARE = np.float32(1 / MOST_HIT_POINTS)
+WALL_SHARE = np.float32(1 / c.MOST_HIT_POINTS)
 
 
 def serve_direction(fraction: Any, sqrt: Any = np.sqrt) -> tuple[Any, Any]:

@@ -67,7 +67,7 @@ class Game(ABC):
             "backend", next(iter(backends)) if backend is None else backend, backends
         )
         self.step_cap = step_cap
-        self._draws = self.options.obs_type != self.spec.obs_types[0]
+        self._draws = not self._backend_observes()
         self._prepares = type(self).prepare is not Game.prepare or type(self).step is not Game.step
         self._describe()
         self._check_size()
@@ -96,10 +96,7 @@ class Game(ABC):
         self._rules.reset(self.arrays, which)
 
     def step(self, actions: np.ndarray, restart: bool, out: Output) -> None:
-        """`Backend.step`, for actions as `checks.actions` returns them.
-
-        Back ends make the default observation, and `_draw` makes any other.
-        """
+        """`Backend.step`, for actions as `checks.actions` returns them."""
         if self._draws:
             self._step(self.arrays, actions, restart, Output(None, *out[1:]))
             self._draw(out.observation)
@@ -126,6 +123,10 @@ class Game(ABC):
         self._rules.observe(self.arrays, Output(None, *out[1:]) if self._draws else out)
         if self._draws:
             self._draw(out.observation)
+
+    def _backend_observes(self) -> bool:
+        """Whether the back end makes this type of observation. `_draw` makes the others."""
+        return self.options.obs_type == self.spec.obs_types[0]
 
     def _draw(self, observations: np.ndarray) -> None:
         self.spec.viewer.load().draw_observations(self, observations)

@@ -9,22 +9,30 @@ from arcade_envs.breakout.sight import Sight
 
 
 def final_info(factory, seeds, **arguments):
-    envs = gym.make_vec(BREAKOUT, len(seeds), autoreset_mode="Disabled", **arguments)
+    """With each game's `return` too."""
+    envs = gym.make_vec(BREAKOUT, len(seeds), autoreset_mode="Disabled", obs_type="state", **arguments)
     policy, (observations, info) = factory(Setup.of(BREAKOUT, **arguments)), envs.reset(seed=seeds)
-    running = np.ones(len(seeds), bool)
+    running, returns = np.ones(len(seeds), bool), np.zeros(len(seeds))
     while running.any():
         actions = np.zeros(len(seeds), int)
         actions[running] = policy(observations[running], np.array(seeds)[running])
-        observations, _, terminated, truncated, info = envs.step(actions)
-        running = ~(terminated | truncated)
-    return info
+        observations, rewards, terminated, truncated, info = envs.step(actions)
+        running, returns = ~(terminated | truncated), returns + rewards
+    return info | {"return": returns}
 
 
-def test_each_rung_of_the_ladder_beats_the_one_below():
-    follow, aim = (
-        final_info(player, list(range(32)))["score"].mean() for player in (players.follow, players.aim)
-    )
-    assert 100_000 < follow < aim < 1_500_000 < final_info(players.planner, [0, 1])["score"].min()
+def random_player(setup):
+    rng = np.random.default_rng(0)
+    return lambda observations, episodes: rng.integers(4, size=len(episodes))
+
+
+def test_each_rung_of_the_ladder_beats_the_one_below_in_score_and_in_return():
+    games = {random_player: 32, players.follow: 32, players.aim: 32, players.planner: 1}
+    ends = [final_info(player, list(range(count))) for player, count in games.items()]
+    random, follow, aim, planner = (end["score"].mean() for end in ends)
+    assert random < 1_000 < 100_000 < follow < aim < 1_500_000 < planner
+    random, follow, aim, planner = (end["return"].mean() for end in ends)
+    assert random < 0 < follow < aim < planner
 
 
 @pytest.mark.parametrize("frameskip", [1, 2, 4, 6])
@@ -43,7 +51,7 @@ def test_the_planner_plays_the_same_in_any_batch():
 
 def test_the_predicted_landing_is_where_the_ball_lands():
     rng, count = np.random.default_rng(0), 500
-    envs = gym.make_vec(BREAKOUT, count, frameskip=1, autoreset_mode="Disabled")
+    envs = gym.make_vec(BREAKOUT, count, frameskip=1, obs_type="state", autoreset_mode="Disabled")
     ball = {"ball_x": rng.uniform(8, 472, count), "ball_vx": rng.uniform(-7, 7, count)}
     falling = {"ball_y": np.full(count, 250), "ball_vy": np.full(count, 4.5), "served": np.ones(count, bool)}
     envs.set_state(envs.get_state() | ball | falling)

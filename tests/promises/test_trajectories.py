@@ -13,15 +13,16 @@ import numpy as np
 import pytest
 
 from arcade_envs import ENV_IDS
+from arcade_envs.registry import known_ids
 
 RECORDING = Path(__file__).parent / "stored" / "trajectories.json"
 CASES = {
-    **{name: (env_id, {}) for name, env_id in ENV_IDS.items()},
+    **{env_id: (env_id, {}) for env_id in known_ids()},
     "marks": (ENV_IDS["minesweeper"], {"moves": "all", "first_click": "zero", "obs_type": "grid"}),
     "any": (ENV_IDS["minesweeper"], {"first_click": "any"}),
     "no_guess": (ENV_IDS["expert"], {"no_guess": True}),
     "sticky_pixels": (
-        ENV_IDS["breakout"],
+        "ArcadeEnvs/Breakout-v0",
         {"obs_type": "pixels", "repeat_action_probability": 0.25, "level": 9},
     ),
 }

@@ -7,7 +7,7 @@ import numpy as np
 from arcade_envs import random
 from arcade_envs._util.jit import inline, kernel
 from arcade_envs.breakout import constants as c
-from arcade_envs.breakout import state, walls
+from arcade_envs.breakout import physics, state, walls
 from arcade_envs.breakout.compiled.grey_frames import draw as draw
 from arcade_envs.breakout.state import Arrays, Info
 from arcade_envs.game import Output
@@ -16,6 +16,7 @@ _number = inline(random.number)
 _uniform = inline(random.uniform)
 _pick_task = inline(random.pick_task)
 _serve_direction = inline(state.serve_direction)
+_reward = inline(physics.reward)
 _design = inline(walls.design)
 _hit_points = inline(walls.hit_points)
 inline(random.below), inline(random.task_key)  # for `walls.design`
@@ -37,7 +38,7 @@ def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> Non
     settings = arrays.settings[0]
     for slot in range(len(actions)):
         game = arrays.slots[slot]
-        score_before = game.score
+        score, lives = game.score, game.lives
         if _has_frames_left(settings, game) and game.steps < settings.step_limit:
             action = np.uint64(actions[slot])  # an unsigned index needs no test for wrapping
             if settings.frameskip == 1 or not _glide(settings, game, action):
@@ -48,8 +49,8 @@ def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> Non
             game.steps += 1
         elif restart:
             _new_game(game)
-            score_before = 0
-        out.reward[slot] = game.score - score_before
+            score, lives = game.score, game.lives
+        out.reward[slot] = _reward(settings, game.score - score, lives - game.lives)
         out.terminated[slot] = game.lives == 0
         out.truncated[slot] = (game.frames >= settings.frame_limit) | (game.steps >= settings.step_limit)
         _observe(settings, game, slot, out.observation, out.info, out.info.task)
@@ -70,26 +71,27 @@ def _observe(settings: Any, game: Any, slot: int, vectors: np.ndarray | None, in
     if vectors is None:
         return
     vector = vectors[slot]
-    vector[state.PADDLE_X] = game.paddle_x / state.POSITION_SCALE
-    vector[state.BALL_X] = game.ball_x / state.POSITION_SCALE
-    vector[state.BALL_Y] = game.ball_y / state.POSITION_SCALE
-    vector[state.BALL_VX] = game.ball_vx / state.VELOCITY_SCALE
-    vector[state.BALL_VY] = game.ball_vy / state.VELOCITY_SCALE
+    vector[state.PADDLE_X] = (game.paddle_x - settings.paddle_x_origin) * settings.position_scale
+    vector[state.BALL_X] = (game.ball_x - settings.ball_x_origin * game.paddle_x) * settings.offset_scale
+    vector[state.BALL_Y] = (game.ball_y - settings.ball_y_origin) * settings.position_scale
+    vector[state.BALL_VX] = game.ball_vx * settings.velocity_scale
+    vector[state.BALL_VY] = game.ball_vy * settings.velocity_scale
     vector[state.SERVED] = game.served
     vector[state.TIMER] = min(game.waited * settings.timer_scale, 1.0)
     vector[state.LEVEL] = 1.0 / game.level
     vector[state.SPEED] = game.speed / state.VELOCITY_SCALE
     vector[state.LIVES] = min(game.lives / game.first_lives, 1.0)
+    scale = np.float32(settings.brick_scale)
     if tasks is None:  # the classic wall
         for brick in range(_BRICKS):
-            vector[state.BRICKS + brick] = np.float32(game.bricks[brick]) * state.BRICK_SHARE[brick]
+            vector[state.BRICKS + brick] = np.float32(game.bricks[brick]) * state.BRICK_SHARE[brick] * scale
         return
     for brick in range(_BRICKS):
         left, full = np.float32(game.bricks[brick]), np.float32(game.wall[brick])
-        vector[state.BRICKS + brick] = left * (_ONE / (full if full > 0 else _ONE))
-        vector[state.WALL + brick] = full * state.WALL_SHARE
-    vector[state.PADDLE_WIDTH] = game.paddle_width / state.POSITION_SCALE
-    vector[state.BALL_SPEED] = game.ball_speed / state.BALL_SPEED_SCALE
+        vector[state.BRICKS + brick] = left * (scale / (full if full > 0 else _ONE))
+        vector[state.WALL + brick] = full * (scale * state.WALL_SHARE)
+    vector[state.PADDLE_WIDTH] = (game.paddle_width - settings.paddle_width_origin) * settings.offset_scale
+    vector[state.BALL_SPEED] = (game.ball_speed - settings.ball_speed_origin) * settings.ball_speed_scale
 
 
 @inline
