@@ -1,18 +1,42 @@
 """Output files that are checked before the work, and are never left half written."""
 
+import errno
 import os
+import shutil
+import sys
+import tempfile
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+AnyPath = str | os.PathLike[str]
 
-def check_writable(destination: str | os.PathLike[str]) -> None:
+DRAFT_PREFIX = ".draft-"
+
+
+def check_outputs(outputs: Iterable[AnyPath | None], inputs: Iterable[AnyPath | None] = ()) -> None:
+    """Refuse an output that cannot be written, or that is an input or another output under any name.
+
+    None stands for a flag that was not given. Inputs that are no files, such as links, do no harm.
+    """
+    taken = {_identity(path): f"the input {path}" for path in inputs if path and os.path.isfile(path)}  # noqa: PTH113
+    for path in filter(None, outputs):
+        check_writable(path)
+        if (identity := _identity(path)) in taken:
+            raise ValueError(f"cannot write {path}: that would overwrite {taken[identity]}")
+        if not _is_stream(Path(path)):
+            taken[identity] = f"the other output {path}"
+
+
+def check_writable(destination: AnyPath) -> None:
     path = Path(destination)
     if path.is_dir():
         raise IsADirectoryError(f"cannot write {path}: it is a folder")
     try:
-        if not _is_device(path):
+        if path.exists() and not os.access(path, os.W_OK):
+            raise PermissionError(errno.EACCES, "it is read-only")
+        if not _is_stream(path):
             _probe(path.resolve().parent)
     except OSError as error:
         raise type(error)(f"cannot write {path}: {error.strerror}") from None
@@ -29,28 +53,68 @@ def writable_folder(folder: Path) -> bool:
 
 
 @contextmanager
-def replacing(destination: str | os.PathLike[str]) -> Iterator[Path]:
-    """A path to write, which then takes the place of `destination`."""
-    check_writable(destination)
-    if _is_device(Path(destination)):
-        yield Path(destination)
-        return
-    path = Path(destination).resolve()
-    draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+def replacing(destination: AnyPath) -> Iterator[Path]:
+    """A draft to write, with the same suffix. Once complete, it takes the place and mode of `destination`.
+
+    A stream, such as /dev/stdout, gets the draft added to what it holds. No draft outlives a failure.
+    """
+    check_writable(path := Path(destination))
+    stream, target = _is_stream(path), path.resolve()
+    draft = _draft_in(Path(tempfile.gettempdir()) if stream else target.parent, path.suffix)
     try:
         yield draft
-        draft.replace(path)
+        if stream:
+            _append(draft, path)
+        else:
+            with suppress(OSError):  # the file is new, or its file system has no modes
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        if error.strerror and str(error.filename or draft) in (str(draft), str(path)):
+            raise type(error)(f"cannot write {path}: {error.strerror}") from error
+        raise
     finally:
         draft.unlink(missing_ok=True)
 
 
+def _append(draft: Path, stream: Path) -> None:
+    # Through the open descriptor, since a second opening would have a position of its own in the file.
+    descriptor = _descriptor_of(stream)
+    for printed in filter(None, (sys.stdout, sys.stderr)):
+        printed.flush()
+    with draft.open("rb") as source, open(descriptor or stream, "wb", closefd=not descriptor) as sink:
+        shutil.copyfileobj(source, sink)
+
+
+def _draft_in(folder: Path, suffix: str = "") -> Path:
+    # Not by `tempfile`, which on Windows retries for hours where it has no permission (CPython issue 66305).
+    return folder / f"{DRAFT_PREFIX}{uuid.uuid4().hex}{suffix}"
+
+
 def _probe(folder: Path) -> None:
-    # Not `tempfile`, which on Windows retries for hours where it has no permission (CPython issue 66305).
-    path = folder / f".{uuid.uuid4().hex}"
+    path = _draft_in(folder)
     path.touch()
     path.unlink()
 
 
-def _is_device(path: Path) -> bool:
-    """Such as /dev/stdout, which must be written to and not replaced."""
-    return path.exists() and not path.is_file()
+def _identity(path: AnyPath) -> Hashable:
+    try:
+        status = Path(path).stat()
+    except FileNotFoundError:
+        return os.path.normcase(Path(path).resolve())
+    return status.st_dev, status.st_ino
+
+
+def _is_stream(path: Path) -> bool:
+    """A device, a pipe, or a file that the shell has opened for this process, as in `>> log`."""
+    return path.exists() and (not path.is_file() or _descriptor_of(path) is not None)
+
+
+def _descriptor_of(path: Path) -> int | None:
+    if path.name.isdecimal() and path.parent.resolve() == Path("/dev/fd").resolve():
+        return int(path.name)
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if (status := path.stat()).st_ino and os.path.samestat(status, os.fstat(descriptor)):
+                return descriptor
+    return None
