@@ -63,7 +63,7 @@ def _record(controller: Controller, folder: Path | None) -> None:
 def _review(recorder: Recorder, window: Window) -> None:
     if (replay := recorder.last) is not None:
         # A graded game opens on its verdict. Any other plays from its start.
-        show(replay, odds=True, at_end="grading" in game_spec(replay.env_id).offers, window=window)
+        show(replay, odds=True, at_end=bool(game_spec(replay.env_id).reel), window=window)
 
 
 def _flags_of_all_games() -> dict[str, dict[str, Any]]:

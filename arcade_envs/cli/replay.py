@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
     speed = checks.real_number("--speed", arguments.speed, 0.1, 1000)
     video = VideoFile(arguments.out) if arguments.out else None
     replay = load_replay(arguments.file)
-    if arguments.odds and "grading" not in game_spec(replay.env_id).offers:
+    if arguments.odds and not game_spec(replay.env_id).reel:
         raise ValueError(f"--odds does not apply to {replay.env_id}")
     if video is None:
         require_screen("Without one, add `--out game.gif` or `--out game.mp4` to get a video.")

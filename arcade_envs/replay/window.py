@@ -8,12 +8,11 @@ from collections.abc import Iterator
 import numpy as np
 import pygame
 
+from arcade_envs._util.words import printable
 from arcade_envs.display import widgets
 from arcade_envs.display.drawing import new_surface, to_array
 from arcade_envs.display.video import VideoFile
 from arcade_envs.display.window import Window, asks_to_quit
-from arcade_envs.minesweeper.analysis.wording import printable
-from arcade_envs.minesweeper.ui.reel import MinesweeperReel
 from arcade_envs.registry import game_spec
 from arcade_envs.replay.record import Replay
 from arcade_envs.replay.reel import GameReel, Reel
@@ -40,7 +39,8 @@ _KEYS = {
 
 
 def reel_of(replay: Replay) -> Reel:
-    return (MinesweeperReel if "grading" in game_spec(replay.env_id).offers else GameReel)(replay)
+    own = game_spec(replay.env_id).reel
+    return (own.load() if own else GameReel)(replay)
 
 
 def show(
