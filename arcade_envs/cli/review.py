@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from arcade_envs._util.files import check_writable, replacing
+from arcade_envs.minesweeper.analysis.review import Review, review
 from arcade_envs.minesweeper.analysis.wording import describe, printable, sum_up
-from arcade_envs.replay import Review, load_replay, review
-from arcade_envs.replay.loading import replay_files
+from arcade_envs.replay.storage import load_replay, replay_files
 
 JSON_VERSION = 1
 

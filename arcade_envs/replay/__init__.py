@@ -1,11 +1,13 @@
 """Games as small files that play back exactly, to be watched, graded and learned from."""
 
-from arcade_envs.minesweeper.analysis.review import Move, Review, review
+import pkgutil
+from typing import Any
+
+from arcade_envs.replay.archive import last_game_path
 from arcade_envs.replay.dataset import to_minari
-from arcade_envs.replay.loading import load_replay
 from arcade_envs.replay.record import Replay
 from arcade_envs.replay.recorder import Recorder
-from arcade_envs.replay.storage import SUFFIX, last_game_path, save_replay
+from arcade_envs.replay.storage import SUFFIX, load_replay, save_replay
 
 __all__ = [
     "SUFFIX",
@@ -19,3 +21,10 @@ __all__ = [
     "save_replay",
     "to_minari",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # These three are built on this package, so they are imported at their first use.
+    if name not in ("Move", "Review", "review"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return pkgutil.resolve_name(f"arcade_envs.minesweeper.analysis.review:{name}")

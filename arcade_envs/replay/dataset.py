@@ -11,9 +11,9 @@ import gymnasium as gym
 import numpy as np
 
 from arcade_envs._util.extras import needs_extra
-from arcade_envs.minesweeper.analysis.turns import reveals_only
-from arcade_envs.replay.loading import load_replay, replay_files
+from arcade_envs.registry import game_spec
 from arcade_envs.replay.record import Replay
+from arcade_envs.replay.storage import load_replay, replay_files
 
 Source = Replay | str | os.PathLike[str]
 
@@ -58,8 +58,8 @@ def _named(sources: Source | Iterable[Source], env_kwargs: dict[str, Any]) -> It
             paths = replay_files(source) if Path(source).is_dir() else [Path(source)]
             found = [(str(path), load_replay(path)) for path in paths]
         for name, replay in found:
-            has_marks = env_kwargs.get("moves") == "reveal" and replay.arguments.get("moves") == "all"
-            yield name, reveals_only(replay) if has_marks else replay
+            footage = game_spec(replay.env_id).footage
+            yield name, footage.load().adapted(replay, env_kwargs) if footage else replay
 
 
 def _episode(name: str, replay: Replay, like: gym.Env, env_kwargs: dict[str, Any]) -> dict[str, Any]:

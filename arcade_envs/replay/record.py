@@ -1,6 +1,7 @@
 """One game as data. The games are deterministic, so its start and its actions are enough to play it again."""
 
 import dataclasses
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -10,11 +11,12 @@ import numpy as np
 
 from arcade_envs.env import GameEnv
 from arcade_envs.game import Game
-from arcade_envs.registry import ENV_IDS, game_spec
+from arcade_envs.registry import game_spec, known_ids
 
 Snapshot = dict[str, Any]
 
-_WORTH_COMPILING = 5000  # steps
+_FEW_ACTIONS = 200
+"""NumPy plays so many in a fraction of the time that Numba takes to load."""
 
 
 class Step(NamedTuple):
@@ -40,9 +42,11 @@ class Replay:
     player: str = ""
     footage: Any = None
     """For a game from another program, what that program showed. It is not saved."""
+    notes: dict[str, Any] = field(default_factory=dict)
+    """What the actions do not tell, such as how often a person clicked."""
 
     def __post_init__(self) -> None:
-        if self.env_id not in (known := ENV_IDS.values()):  # gym.make would import whatever a file names
+        if self.env_id not in (known := known_ids()):  # gym.make would import whatever a file names
             raise ValueError(f"it is a game of {self.env_id!r}, which is none of {', '.join(known)}")
 
     @classmethod
@@ -59,10 +63,9 @@ class Replay:
 
     def make_env(self, **overrides: Any) -> GameEnv:
         """A bare environment at the start of the game. `overrides` may change its `obs_type`, for example."""
-        quick_start = len(self.actions) < _WORTH_COMPILING and "numpy" in game_spec(self.env_id).backends
-        arguments = self.arguments_with(
-            {"backend": "numpy" if quick_start else None, "render_mode": None} | overrides
-        )
+        skip_numba = len(self.actions) <= _FEW_ACTIONS and "numba" not in sys.modules
+        backend = "numpy" if skip_numba and "numpy" in game_spec(self.env_id).backends else None
+        arguments = self.arguments_with({"backend": backend, "render_mode": None} | overrides)
         env = gym.make(self.env_id, **arguments).unwrapped
         assert isinstance(env, GameEnv)
         env.set_state(_fitted(self.start, env.game))

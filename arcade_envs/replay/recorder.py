@@ -1,11 +1,10 @@
 """The wrapper that writes each game to a file."""
 
-import datetime
 import logging
 import os
-import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +16,9 @@ from arcade_envs._util.files import writable_folder
 from arcade_envs.env import GameEnv
 from arcade_envs.game import Game
 from arcade_envs.registry import ENV_IDS, game_spec
+from arcade_envs.replay import archive
 from arcade_envs.replay.record import Replay, snapshot_of
-from arcade_envs.replay.storage import SUFFIX, last_game_path, save_replay
+from arcade_envs.replay.storage import encode, save_replay
 
 _log = logging.getLogger(__name__)
 
@@ -26,9 +26,14 @@ _log = logging.getLogger(__name__)
 class Recorder(gym.Wrapper, gym.utils.RecordConstructorArgs):
     """Writes one file per game into `folder`, when the game ends or a `reset` or `close` cuts it short.
 
-    `clock` gives the seconds at which an action is taken. With `keep_last`, a game also replaces the one
-    at `last_game_path()`, and `folder` may be None. A file that cannot be written is only logged.
+    `clock` gives the seconds at which an action is taken. With `keep_last`, a game also goes into the
+    `archive` of `play`, and `folder` may be None. A file that cannot be written is only logged.
     """
+
+    notes: Callable[[], dict[str, Any]] = dict
+    """Asked for the replay's `notes` when a game ends."""
+    _kept: Path | None = None  # where the archive has the last game
+    _best: str | None = None  # the record that the game under way holds
 
     def __init__(
         self,
@@ -63,19 +68,37 @@ class Recorder(gym.Wrapper, gym.utils.RecordConstructorArgs):
             self._tap.finish()
         return result
 
+    def mark_best(self, record: str) -> None:
+        """The game under way, or else the last, is the best under this name: the archive never drops it."""
+        if self._tap.is_recording:
+            self._best = record
+        elif self.keep_last and self.last is not None:
+            with _only_logged():
+                kept = self._kept or archive.keep(encode(self.last))
+                self._kept = archive.mark_best(kept, record)
+
     def keep(self, replay: Replay, over: bool) -> None:
-        self.last, paths = replay, []
+        replay.notes = self.notes()
+        self.last, self._kept, best, self._best = replay, None, self._best, None
         if self.folder is not None:
-            name = f"{datetime.datetime.now():%Y%m%d-%H%M%S-%f}-{secrets.token_hex(3)}{SUFFIX}"
-            paths.append(Path(self.folder, name))
-        if self.keep_last and (over or replay.total_reward):  # not a game that had barely begun
-            paths.append(last_game_path())
-        for path in paths:
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                save_replay(replay, path)
-            except (OSError, ValueError) as error:
-                _log.warning("This game is not recorded: %s", error)
+            with _only_logged():
+                Path(self.folder).mkdir(parents=True, exist_ok=True)
+                save_replay(replay, Path(self.folder, archive.new_name()))
+        with _only_logged():
+            if self.keep_last and over:
+                self._kept = archive.keep(encode(replay))
+            elif self.keep_last and replay.total_reward:  # not a game that had barely begun
+                archive.keep_as_last(encode(replay))
+        if best is not None:
+            self.mark_best(best)
+
+
+@contextmanager
+def _only_logged() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        _log.warning("This game is not recorded: %s", error)
 
 
 class _Tap(gym.Wrapper):
@@ -87,6 +110,10 @@ class _Tap(gym.Wrapper):
         self._replay: Replay | None = None
         self._left_as: list[bytes] = []
         self._began = 0.0
+
+    @property
+    def is_recording(self) -> bool:
+        return self._replay is not None
 
     @property
     def spec(self) -> EnvSpec | None:  # type: ignore[override]
@@ -106,6 +133,12 @@ class _Tap(gym.Wrapper):
         elif changed and replay is not None:
             replay.edits[len(replay.actions)] = snapshot_of(self._game)
         _, reward, terminated, truncated, _ = result = self.env.step(action)
+        if (
+            replay is not None
+            and not replay.actions
+            and self._game.slots["steps"][0] == replay.start["steps"]
+        ):
+            replay = None  # the game was over already, and ignored the action
         self._replay, self._left_as = replay, self._memory()
         if replay is not None and replay.times is not None:
             replay.actions.append(int(action))

@@ -1,19 +1,20 @@
-"""The replay file: gzipped JSON."""
+"""Replays as files: ours, which are gzipped JSON, and those of other programs, which their game reads."""
 
 import gzip
 import json
 import os
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
-import platformdirs
 
 from arcade_envs._util.files import replacing
+from arcade_envs.registry import ENV_IDS, game_spec
+from arcade_envs.replay.archive import SUFFIX, last_game_path
 from arcade_envs.replay.record import Replay
 
-FORMAT, VERSION, SUFFIX = "arcade-envs replay", 1, ".replay"
+FORMAT, VERSION = "arcade-envs replay", 2
 MAX_BYTES = 64 * 2**20
 """Before compression."""
 
@@ -27,38 +28,76 @@ _FIELDS = {
     "edits": dict,
     "end": dict,
     "total_reward": float | int,
+    "notes": dict,  # from version 2 on
 }
 
 
-def last_game_path() -> Path:
-    """Where `play` keeps the last game."""
-    return platformdirs.user_data_path("arcade-envs", appauthor=False) / f"last{SUFFIX}"
+class FootagePart(Protocol):
+    """A game's `spec.footage`. Usually a module."""
+
+    SUFFIXES: tuple[str, ...]
+
+    def load(self, path: Path, /) -> Replay:
+        """A game that another program recorded."""
+
+    def adapted(self, replay: Replay, env_kwargs: dict[str, Any], /) -> Replay:
+        """The same game in the actions of an environment with these arguments."""
+
+
+def load_replay(path: str | os.PathLike[str] | None = None) -> Replay:
+    """Ours, another program's, or without a path the last game of `play`.
+
+    Raises ValueError if the file is broken, or does not play back to its recorded result.
+    """
+    if path is None and not last_game_path().exists():
+        raise FileNotFoundError("there is no last game yet: name a file, or run `arcade-envs play` first")
+    return read_replay(last_game_path() if path is None else Path(path))
+
+
+def read_replay(path: Path, *, check: bool = True) -> Replay:
+    """Without `check`, one of our own files is not played through."""
+    with path.open("rb") as file:
+        is_ours = file.read(3) == b"\x1f\x8b\x08"  # gzip
+    if not is_ours:
+        return max(_footage_parts(), key=lambda part: path.suffix.lower() in part.SUFFIXES).load(path)
+    try:
+        replay = _replay_of(_content_of(path))
+        if check:
+            replay.check()
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"{path}: {error}") from None
+    return replay
+
+
+def replay_files(folder: str | os.PathLike[str]) -> list[Path]:
+    """In order of name, which for a Recorder's files is the order of play."""
+    suffixes = [SUFFIX, *(suffix for part in _footage_parts() for suffix in part.SUFFIXES)]
+    paths = sorted(path for path in Path(folder).glob("[!.]*") if path.suffix.lower() in suffixes)
+    if not paths:
+        raise ValueError(f"the folder {folder} has no {', '.join(suffixes)} file")
+    return paths
 
 
 def save_replay(replay: Replay, path: str | os.PathLike[str]) -> None:
     """Write the file whole, or not at all."""
+    data = encode(replay)
+    with replacing(path) as draft:
+        draft.write_bytes(data)
+
+
+def encode(replay: Replay) -> bytes:
     content = {"format": FORMAT, "version": VERSION} | {key: getattr(replay, key, None) for key in _FIELDS}
     if replay.times is not None:  # as the waits between actions, which compress well
         content["milliseconds"] = np.diff(np.rint(np.multiply(replay.times, 1000)).astype(int), prepend=0)
     data = json.dumps(content, separators=(",", ":"), default=_plain).encode()
     if len(data) > MAX_BYTES:
-        raise ValueError(f"cannot write {path}: {_too_large()}")
-    with replacing(path) as draft:
-        draft.write_bytes(gzip.compress(data, compresslevel=6, mtime=0))
+        raise ValueError(_too_large())
+    return gzip.compress(data, compresslevel=6, mtime=0)
 
 
-def is_ours(path: str | os.PathLike[str]) -> bool:
-    with Path(path).open("rb") as file:
-        return file.read(3) == b"\x1f\x8b\x08"  # gzip
-
-
-def read_replay(path: str | os.PathLike[str]) -> Replay:
-    try:
-        replay = _replay_of(_content_of(path))
-        replay.check()
-    except (ValueError, TypeError) as error:
-        raise ValueError(f"{path}: {error}") from None
-    return replay
+def _footage_parts() -> list[FootagePart]:
+    parts = dict.fromkeys(game_spec(env_id).footage for env_id in ENV_IDS.values())
+    return [part.load() for part in parts if part]
 
 
 def _plain(value: np.ndarray | np.generic) -> Any:
@@ -69,7 +108,7 @@ def _too_large() -> str:
     return f"a replay may hold at most {MAX_BYTES >> 20} MiB"
 
 
-def _content_of(path: str | os.PathLike[str]) -> Any:
+def _content_of(path: Path) -> Any:
     try:
         with gzip.open(path) as file:
             data = file.read(MAX_BYTES + 1)
@@ -86,8 +125,10 @@ def _content_of(path: str | os.PathLike[str]) -> Any:
 def _replay_of(content: Any) -> Replay:
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise ValueError("it is compressed, but it is no replay")
-    if (version := content.get("version")) != VERSION:
-        raise ValueError(f"it has version {version!r}, and this arcade-envs reads version {VERSION}")
+    if (version := content.get("version")) not in range(1, VERSION + 1):
+        raise ValueError(f"it has version {version!r}, and this arcade-envs reads up to version {VERSION}")
+    if version == 1:
+        content["notes"] = {}
     for key, kind in _FIELDS.items():
         if not isinstance(content.get(key, ...), kind):
             raise ValueError(f"it is damaged: {key!r} is missing or of the wrong type")

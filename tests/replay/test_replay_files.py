@@ -43,7 +43,7 @@ def test_a_cut_or_a_changed_byte_never_gives_another_game(path):
         ({"actions": [0, 81]}, "from 0 to 80"),
         ({"actions": [0, "a"]}, "whole number"),
         ({"actions": None}, "'actions' is missing or of the wrong type"),
-        ({"version": 2}, "has version 2"),
+        ({"version": 3}, "has version 3"),
         ({"env_id": "this:Game-v0"}, "which is none of"),
         ({"arguments": {"rows": 10**9}}, "rows must be"),
         ({"arguments": {"colour": 1}}, "unknown argument"),

@@ -1,16 +1,24 @@
-"""A Minesweeper game as the player saw it, whether in our environment or in another program."""
+"""A Minesweeper game as the player saw it, whether in our environment or in another program.
+
+This module is the game's `spec.footage`.
+"""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
 from arcade_envs.minesweeper.codes import EXPLODED, FLAG, HIDDEN, QUESTION
+from arcade_envs.minesweeper.formats import FOOTAGE_SUFFIXES, read_footage
 from arcade_envs.minesweeper.formats.footage import Footage
+from arcade_envs.minesweeper.measures import three_bv
 from arcade_envs.minesweeper.state import neighbour_table
 from arcade_envs.registry import ENV_IDS
 from arcade_envs.replay.record import Replay
+
+SUFFIXES = FOOTAGE_SUFFIXES
 
 
 class Turn(NamedTuple):
@@ -32,6 +40,12 @@ class Turn(NamedTuple):
         return sorted(opened, key=lambda cell: after[cell] == EXPLODED)
 
 
+class Pace(NamedTuple):
+    three_bv_per_second: float | None = None
+    efficiency: float | None = None
+    """3BV per click."""
+
+
 def turns_of(replay: Replay) -> Iterator[Turn]:
     """What the player saw and did. For another program's game that is its footage, and not our actions."""
     if replay.footage is not None:
@@ -47,19 +61,35 @@ def turns_of(replay: Replay) -> Iterator[Turn]:
         yield Turn(replay.times[index] if replay.times else None, action % grid.size, before, grid)
 
 
-def replay_of(footage: Footage) -> Replay:
+def pace_of(replay: Replay, grid: np.ndarray, seconds: float | None) -> Pace:
+    """Of a game that reached `grid` in `seconds`. Only the part of the 3BV that it cleared counts."""
+    if (np.array(replay.start["grid"]) < HIDDEN).any() or not (grid < HIDDEN).any():
+        return Pace()
+    cleared = three_bv(np.array(replay.end["board"], bool), opened=grid < HIDDEN)
+    clicks = replay.notes.get("clicks")
+    if type(clicks) is not int or clicks < 1:
+        clicks = len(replay.actions)  # which leave out a person's clicks that changed nothing
+    return Pace(cleared / seconds if seconds else None, cleared / clicks)
+
+
+def load(path: Path) -> Replay:
     """Another program's game in our environment, with one action per reveal: our rules allow fewer flags."""
+    footage, env_id = read_footage(path), ENV_IDS["minesweeper"]
     (rows, cols), mines = footage.board.shape, int(footage.board.sum())
-    env_id = ENV_IDS["minesweeper"]
-    env: Any = gym.make(env_id, rows=rows, cols=cols, mines=mines, backend="numpy").unwrapped
+    try:
+        env: Any = gym.make(env_id, rows=rows, cols=cols, mines=mines, backend="numpy").unwrapped
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
     env.reset(seed=0, options={"board": footage.board})
     replay = _play_reveals(Replay.starting(env_id, env.game, footage.player), _turns_in(footage))
-    replay.footage = footage
+    replay.footage, replay.notes = footage, {"clicks": footage.click_count, "date": footage.date}
     return replay
 
 
-def reveals_only(replay: Replay) -> Replay:
-    """The same game under `moves="reveal"`: no marks, and a chord becomes the reveals that it made."""
+def adapted(replay: Replay, env_kwargs: dict[str, Any]) -> Replay:
+    """Under `moves="reveal"` a game loses its marks, and a chord becomes the reveals that it made."""
+    if (replay.arguments.get("moves"), env_kwargs.get("moves")) != ("all", "reveal"):
+        return replay
     start = {**replay.end, "grid": unmarked(np.array(replay.start["grid"])), "steps": 0}
     bare = Replay(replay.env_id, replay.arguments | {"moves": "reveal"}, start, player=replay.player)
     return _play_reveals(bare, turns_of(replay))

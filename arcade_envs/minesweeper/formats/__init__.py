@@ -7,13 +7,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from arcade_envs._util import checks
+from arcade_envs._util.files import replacing
+from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN, MAX_CELLS, MAX_SIDE
 from arcade_envs.minesweeper.formats import grid, link, mbf, metasweeper, mine_file, picture, rawvf, toollib
 from arcade_envs.minesweeper.formats.footage import Footage
 from arcade_envs.minesweeper.formats.lines import Line, decode, head_of, tidied
 
-__all__ = ["BOARD_SUFFIXES", "MAX_FILE_BYTES", "read_board", "read_boards", "read_position"]
+__all__ = ["BOARD_SUFFIXES", "MAX_FILE_BYTES", "read_board", "read_boards", "read_position", "write_position"]
 
 FOOTAGE_SUFFIXES = (*toollib.SUFFIXES, ".rawvf")
 BOARD_SUFFIXES = (*FOOTAGE_SUFFIXES, ".board", ".csv", ".hex", ".mbf", ".tsv", ".txt")
@@ -67,6 +70,17 @@ def read_position(source: Source, mines: int | None = None) -> tuple[np.ndarray,
         if total is not None and mines not in (None, total):
             raise ValueError(f"it gives a total of {total} mines, not {mines}")
         return position, checks.whole_number("mines", mines if total is None else total, 0, position.size)
+
+
+def write_position(path: Source, grid: ArrayLike, mines: int) -> None:
+    """Save a grid in the codes of `obs_type="grid"`, and its total of mines, as a `.mine` file."""
+    shape = np.shape(grid)
+    if len(shape) != 2 or not 1 <= min(shape) <= max(shape) <= MAX_SIDE or np.size(grid) > MAX_CELLS:
+        raise ValueError(f"grid must have the shape (rows, cols) of a board, not {shape}")
+    codes = checks.array("grid", grid, np.int8, shape, 0, EXPLODED)
+    total = checks.whole_number("mines", mines, 0, int((codes >= HIDDEN).sum()))
+    with replacing(path) as draft:
+        draft.write_bytes(mine_file.text_of(codes, total).encode())
 
 
 def read_footage(path: Source) -> Footage:

@@ -17,3 +17,8 @@ class Footage(NamedTuple):
     board: np.ndarray
     player: str
     clicks: list[Click]
+    """Those that changed something."""
+    click_count: int
+    """All of them. A chord with two buttons is one."""
+    date: float | None = None
+    """When the game began, in seconds since 1970."""

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from arcade_envs.minesweeper.codes import FLAG, HIDDEN
+from arcade_envs.minesweeper.codes import EXPLODED, FLAG, HIDDEN, QUESTION
 from arcade_envs.minesweeper.formats.lines import (
     Line,
     check_clues,
@@ -49,6 +49,13 @@ def parse_board(text: str) -> np.ndarray:
         )
     check_clues(rows, grid, board)
     return board
+
+
+def text_of(grid: np.ndarray, mines: int) -> str:
+    """The format has no sign for an exploded mine, which is written as a flag."""
+    signs = {HIDDEN: "H", QUESTION: "H", FLAG: "F", EXPLODED: "F"}
+    rows = ("".join(signs.get(code, str(code)) for code in row) + "\n" for row in grid.tolist())
+    return f"{grid.shape[1]}x{grid.shape[0]}x{mines}\n{''.join(rows)}"
 
 
 def _section(lines: list[Line]) -> list[Line]:

@@ -11,6 +11,7 @@ from arcade_envs.minesweeper.state import neighbour_table
 class ClassicGame:
     def __init__(self, board: np.ndarray, *, question_marks: bool, click_chords: bool) -> None:
         self.clicks: list[Click] = []
+        self.click_count = 0
         self._shape, self._neighbours = board.shape, neighbour_table(*board.shape)
         self._faces = np.where(board, EXPLODED, clues_of(board)).ravel().tolist()
         self._grid = [HIDDEN] * board.size
@@ -29,6 +30,7 @@ class ClassicGame:
         self._spent = bool(self._held) and (chording or self._spent)
         if not (0 <= row < self._shape[0] and 0 <= col < self._shape[1]):
             return
+        self.click_count += chording or marking or revealing
         cell, changes = row * self._shape[1] + col, {}
         shown, around = self._grid[cell], self._neighbours[cell].tolist()
         if marking and shown in self._next_mark:

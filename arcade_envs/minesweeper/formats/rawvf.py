@@ -42,7 +42,7 @@ def parse_footage(text: str) -> Footage:
         raise ValueError(f"SquareSize must be a number of pixels, not {square[:20]!r}")
     game = ClassicGame(
         board,
-        question_marks=fields.get("marks", "").lower() == "on",
+        question_marks=fields.get("questionmarks", fields.get("marks", "")).lower() == "on",
         click_chords=fields.get("superclick", "").lower() == "on",
     )
     for line in numbered_lines(text):
@@ -53,7 +53,7 @@ def parse_footage(text: str) -> Footage:
             seconds, col, row, x, y = event.groups()
             cell = (int(y) // int(square), int(x) // int(square)) if x else (int(row) - 1, int(col) - 1)
             game.follow(float(seconds.replace(",", ".")), button[1].lower(), *cell)
-    return Footage(board, fields.get("player", ""), game.clicks)
+    return Footage(board, fields.get("player", ""), game.clicks, game.click_count)
 
 
 def _header(lines: list[Line]) -> list[Line]:

@@ -43,4 +43,5 @@ def parse(data: bytes, suffix: str, *, with_clicks: bool) -> Footage:
         Click(seconds, cell, {changed: _CODES[code] for changed, code in changes if code in _CODES})
         for seconds, cell, changes in found["clicks"]
     ]
-    return Footage(board, found["player"], [click for click in clicks if click.changes])
+    clicks = [click for click in clicks if click.changes]
+    return Footage(board, found["player"], clicks, found["click_count"], found["microseconds"] / 1e6 or None)

@@ -13,9 +13,11 @@ import ms_toollib
 def main(video_class: str, wanted: str) -> None:
     video = getattr(ms_toollib, video_class)(raw_data=sys.stdin.buffer.read())
     video.parse()
-    clicks = []
+    clicks, click_count = [], 0
     if wanted == "clicks":
         video.analyse()
+        video.current_time = 1e9  # its counts are those of this moment
+        click_count = video.cl
         for event in video.events:
             if event.useful_level:
                 mouse = event.event.unwrap_mouse()
@@ -32,7 +34,8 @@ def main(video_class: str, wanted: str) -> None:
                 cell = mouse.y // video.pix_size * video.column + mouse.x // video.pix_size
                 clicks.append((event.time, cell, changes))
     print()  # to end anything that the library has printed
-    json.dump({"board": video.board, "player": video.player_identifier, "clicks": clicks}, sys.stdout)
+    facts = {"board": video.board, "player": video.player_identifier, "microseconds": video.start_time}
+    json.dump({**facts, "clicks": clicks, "click_count": click_count}, sys.stdout)
 
 
 if __name__ == "__main__":

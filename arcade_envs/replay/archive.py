@@ -1,0 +1,89 @@
+"""The games that `play` keeps in a person's data folder: the last, the latest that fit a cap, and the best.
+
+The names of the files are the whole index. They sort in order of play, and a best game's has a tag.
+"""
+
+import datetime
+import hashlib
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+
+from arcade_envs._util.files import replacing
+
+SUFFIX = ".replay"
+MAX_BYTES = 50 * 10**6
+_BLOCK = 4096  # what the smallest file takes on a disk
+_NAMES = f"{'[0-9]' * 8}-{'[0-9]' * 6}-*{SUFFIX}"
+_BEST = ".best-"
+
+
+def last_game_path() -> Path:
+    """Where `play` keeps the last game."""
+    return platformdirs.user_data_path("arcade-envs", appauthor=False) / f"last{SUFFIX}"
+
+
+def folder() -> Path:
+    return last_game_path().with_name("games")
+
+
+def new_name(when: datetime.datetime | None = None) -> str:
+    return f"{when or datetime.datetime.now():%Y%m%d-%H%M%S-%f}-{secrets.token_hex(3)}{SUFFIX}"
+
+
+def paths() -> list[Path]:
+    """Oldest first. Files that a person has put there under other names are no part of the archive."""
+    return sorted(folder().glob(_NAMES))
+
+
+def best_path(record: str) -> Path | None:
+    """The replay of the best result under this name."""
+    return max(folder().glob(f"*{_tag(record)}"), default=None)
+
+
+def keep(data: bytes) -> Path:
+    """Add a replay's bytes to the archive, and make them the last game."""
+    keep_as_last(data)
+    path = _write(data, folder() / new_name())
+    _drop_the_oldest(spare=path)
+    return path
+
+
+def keep_as_last(data: bytes) -> None:
+    last = last_game_path()
+    if not folder().exists():
+        folder().mkdir(parents=True, exist_ok=True)
+        if last.exists():  # from a release that had no archive. It may well be a best game.
+            played = datetime.datetime.fromtimestamp(last.stat().st_mtime)
+            _write(last.read_bytes(), folder() / new_name(played))
+    _write(data, last)
+
+
+def mark_best(path: Path, record: str) -> Path:
+    """Exempt a kept game from the cap, in place of the former best under this name."""
+    tag = _tag(record)
+    marked = path.rename(path.with_name(path.name.split(".")[0] + tag))
+    for former in set(folder().glob(f"*{tag}")) - {marked}:
+        former.rename(former.with_name(former.name.removesuffix(tag) + SUFFIX))
+    return marked
+
+
+def _tag(record: str) -> str:
+    return f"{_BEST}{hashlib.sha256(record.encode()).hexdigest()[:12]}{SUFFIX}"
+
+
+def _write(data: bytes, path: Path) -> Path:
+    with replacing(path) as draft:
+        draft.write_bytes(data)
+    return path
+
+
+def _drop_the_oldest(spare: Path) -> None:
+    used = 0
+    for path in sorted(paths(), key=lambda path: (_BEST in path.name, path.name), reverse=True):
+        with suppress(FileNotFoundError):  # another window may be doing the same
+            used += -(-path.stat().st_size // _BLOCK) * _BLOCK
+            if used > MAX_BYTES and _BEST not in path.name and path != spare:
+                path.unlink()
