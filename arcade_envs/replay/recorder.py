@@ -12,10 +12,11 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
+from arcade_envs._util.checks import ArgumentError
 from arcade_envs._util.files import writable_folder
 from arcade_envs.env import GameEnv
 from arcade_envs.game import Game
-from arcade_envs.registry import ENV_IDS, game_spec
+from arcade_envs.registry import game_spec, known_ids
 from arcade_envs.replay import archive
 from arcade_envs.replay.record import Replay, snapshot_of
 from arcade_envs.replay.storage import encode, save_replay
@@ -45,7 +46,7 @@ class Recorder(gym.Wrapper, gym.utils.RecordConstructorArgs):
         keep_last: bool = False,
     ) -> None:
         if not isinstance(getattr(env, "unwrapped", None), GameEnv):
-            raise TypeError(
+            raise ArgumentError(
                 f"a Recorder wraps one arcade_envs environment, not {type(env).__name__}. For a batch, "
                 'use make_vec(..., vectorization_mode="sync", wrappers=[lambda env: Recorder(env, folder)])'
             )
@@ -133,11 +134,7 @@ class _Tap(gym.Wrapper):
         elif changed and replay is not None:
             replay.edits[len(replay.actions)] = snapshot_of(self._game)
         _, reward, terminated, truncated, _ = result = self.env.step(action)
-        if (
-            replay is not None
-            and not replay.actions
-            and self._game.slots["steps"][0] == replay.start["steps"]
-        ):
+        if replay and not replay.actions and self._game.slots["steps"][0] == replay.start["steps"]:
             replay = None  # the game was over already, and ignored the action
         self._replay, self._left_as = replay, self._memory()
         if replay is not None and replay.times is not None:
@@ -172,9 +169,9 @@ def _slot_arrays(game: Game) -> list[np.ndarray]:
 
 
 def _id_of(env: GameEnv) -> str:
-    if env.spec is not None and env.spec.id in ENV_IDS.values():
+    if env.spec is not None and env.spec.id in known_ids():
         return env.spec.id
-    for env_id in ENV_IDS.values():  # any id of the game will do, since a replay holds all arguments
+    for env_id in known_ids():  # any id of the game will do, since a replay holds all arguments
         if game_spec(env_id) is env.game.spec:
             return env_id
     raise ValueError(f"{type(env).__name__} has no id: add one with arcade_envs.registry.register")
