@@ -17,6 +17,7 @@ SPEC = GameSpec(
     viewer=Late("arcade_envs.breakout.ui.viewer"),
     controls=Late("arcade_envs.breakout.ui.play"),
     players={name: Late(f"arcade_envs.breakout.players:{name}") for name in ("aim", "follow", "planner")},
+    reference="aim",
     recipes={
         "ppo": Late("arcade_envs.breakout.recipes.state:StatePPO"),
         "ppo-pixels": Late("arcade_envs.breakout.recipes.pixels:PixelPPO"),

@@ -12,9 +12,12 @@ COMMANDS = {
     "watch": "watch an agent play, in a window or in a GIF or MP4",
     "train": "train a baseline, and evaluate it",
     "bench": "measure agents and solvers on the same games",
+    "compare": "put the results of the suite, or reports of bench, into one table",
+    "quiz": "score a language model on the test set of puzzles",
     "solve": "show the mine probabilities and the best move of a position",
     "replay": "show a recorded game",
     "review": "grade each move of a recorded Minesweeper game",
+    "dataset": "let an agent play, and store its games as a Minari dataset",
 }
 
 
@@ -23,7 +26,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"%(prog)s {arcade_envs.__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
-        subparser = subparsers.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        subparser = subparsers.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if argv[:1] == [name]:  # the other commands' imports would only slow this one down
             command = importlib.import_module(f"arcade_envs.cli.{name}")
             command.add_arguments(subparser)
@@ -35,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse(sys.argv[1:] if argv is None else list(argv))
     try:
         return arguments.run(arguments) or 0
-    except (ValueError, TypeError, OSError, ModuleNotFoundError) as error:
+    except (ValueError, OSError, ModuleNotFoundError) as error:
         print(f"arcade-envs: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

@@ -62,6 +62,8 @@ class GameSpec:
     controls: Late[Controls] | None = None
     players: Mapping[str, Late[Factory]] = field(default_factory=dict)
     """Unless one of them is called `random`, that name draws from all actions."""
+    reference: str | None = None
+    """The player that counts as 1 in a normalised score, where `random` counts as 0."""
     masks: Late[Callable[[Any, np.ndarray], np.ndarray]] | None = None
     """From a game and some observations of its type to their action masks."""
     recipes: Mapping[str, Late[Any]] = field(default_factory=dict)

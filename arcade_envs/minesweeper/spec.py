@@ -20,6 +20,7 @@ SPEC = GameSpec(
         "solver": Late("arcade_envs.minesweeper.players:solver"),
         "solver-deep": Late("arcade_envs.minesweeper.players:solver_deep"),
     },
+    reference="solver",
     masks=Late("arcade_envs.minesweeper.game:Minesweeper.masks_of"),
     recipes={
         "ppo": Late("arcade_envs.minesweeper.recipes.ppo:BoardPPO"),
