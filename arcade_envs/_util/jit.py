@@ -1,10 +1,11 @@
 """Numba compilation, with a disk cache that cannot go stale.
 
 Numba renews a cached function when its own file changes, but not when a function or constant that it
-took from another file does. So the cache folder is named after the contents of all files that
-compiled code can draw on. The folder is the user's, so a read-only install works.
+took from another file does. So a file's cache folder is named after its contents and those of all that it
+imports from this package. The folder is the user's, so a read-only install works.
 """
 
+import ast
 import functools
 import hashlib
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ from typing import Any, TypeVar, overload
 
 import numba
 import platformdirs
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
@@ -22,8 +23,7 @@ from arcade_envs._util.files import writable_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_PACKAGE = Path(__file__).parents[1]
-_SHARED = [_PACKAGE / "random.py", _PACKAGE / "game" / "backend.py", Path(__file__)]
+_ROOT = Path(__file__).parents[2]
 _ALWAYS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -35,11 +35,11 @@ def jit(function: Any = None, /, **options: Any) -> Any:
     """`numba.njit`, cached and free of the GIL. Never fast-math: results must equal NumPy's."""
     if function is None:
         return functools.partial(jit, **options)
-    folder = _cache_folder(Path(function.__code__.co_filename).parent)
+    folder = _cache_folder(Path(function.__code__.co_filename))
     with _configured(DISABLE_JIT=False, CACHE_DIR=folder):
         compiled = numba.njit(**_ALWAYS, **options)(function)
         if folder:
-            compiled._cache = _ForgivingCache(function)
+            compiled._cache = _Cache(function, folder)
     if numba.config.DISABLE_JIT:  # meant for the user's own code: ours cannot run as plain Python
         compiled.compile = global_compiler_lock(_configured(DISABLE_JIT=False)(compiled.compile))
     return compiled
@@ -55,8 +55,13 @@ def inline(function: Function) -> Function:
     return register_jitable(_nrt=False, forceinline=True, **_ALWAYS)(function)
 
 
-class _ForgivingCache(FunctionCache):
+class _Cache(FunctionCache):
     """A damaged file or a full disk costs a compilation, and nothing more."""
+
+    def __init__(self, function: Callable[..., Any], folder: str) -> None:
+        super().__init__(function)
+        # Numba files by the source's path, so every copy of the same code would compile anew.
+        self._cache_file = IndexDataCacheFile(folder, self._impl.filename_base, None)
 
     def load_overload(self, *arguments: Any) -> Any:
         try:
@@ -81,12 +86,38 @@ def _configured(**settings: Any) -> Iterator[None]:
 
 
 @functools.cache
-def _cache_folder(home: Path) -> str:
-    """A writable folder for this version of the code in the folder `home`, or "" if there is none."""
-    digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
+def _cache_folder(source: Path) -> str:
+    """A writable folder for this version of the code in `source`, or "" if there is none."""
+    digest = hashlib.sha256(repr((numba.__version__, numba.config.BOUNDSCHECK)).encode())
+    for path in _drawn_on(source):
+        digest.update(_read(path)[0])
     root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("arcade_envs", appauthor=False)
-    # The import rule lets compiled code draw on its own folder, on its game's, and on these.
-    for path in sorted([*home.glob("[!.]*.py"), *home.parent.glob("[!.]*.py"), *_SHARED]):
-        digest.update(path.read_bytes())
     folder = Path(root, digest.hexdigest()[:16])
     return str(folder) if writable_folder(folder) else ""
+
+
+def _drawn_on(source: Path) -> list[Path]:
+    """The file, and all of ours that it imports, directly or not."""
+    found = [source]
+    for path in found:
+        found += [other for other in _read(path)[1] if other not in found]
+    return found
+
+
+@functools.cache
+def _read(source: Path) -> tuple[bytes, list[Path]]:
+    """A file's contents, and the files that its top level imports. Compiled code sees no other imports."""
+    contents, names = source.read_bytes(), []
+    for statement in ast.parse(contents).body:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            home = f"{statement.module}." if isinstance(statement, ast.ImportFrom) else ""
+            names += [home + alias.name for alias in statement.names]
+    ours = (name.split(".") for name in names if name.startswith("arcade_envs."))
+    return contents, list(dict.fromkeys(map(_file_of, ours)))
+
+
+def _file_of(name: list[str]) -> Path:
+    """The file of a module, or of the module that holds this name."""
+    place = _ROOT.joinpath(*name)
+    found = (path for path in (place.with_suffix(".py"), place / "__init__.py") if path.is_file())
+    return next(found, None) or _file_of(name[:-1])
