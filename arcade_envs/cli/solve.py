@@ -1,13 +1,18 @@
-"""`arcade-envs solve`: the mine probabilities and the best move of a position."""
+"""`arcade-envs solve`: the mine probabilities of a position, its best move and the proof."""
 
 import argparse
 from pathlib import Path
 
 import numpy as np
 
-from arcade_envs._util.files import check_writable, replacing
-from arcade_envs.minesweeper import best_move, mine_probabilities, read_position
+from arcade_envs._util.files import check_outputs, replacing
+from arcade_envs._util.words import counted
+from arcade_envs.minesweeper import read_position
+from arcade_envs.minesweeper.analysis.grading import Assessment
+from arcade_envs.minesweeper.analysis.sentences import named
+from arcade_envs.minesweeper.analysis.wording import numbered_steps
 from arcade_envs.minesweeper.codes import EXPLODED, FIRST_CLICKS, HIDDEN
+from arcade_envs.minesweeper.grids import Cell
 
 _PICTURES = (".png", ".jpg", ".jpeg", ".bmp")
 _CELL_WIDTH = 4
@@ -28,35 +33,40 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.draw:
-        if arguments.draw.suffix.lower() not in _PICTURES:
-            raise ValueError(
-                f"the name of a picture must end in {', '.join(_PICTURES)}, unlike {arguments.draw}"
-            )
-        check_writable(arguments.draw)
+    if arguments.draw and arguments.draw.suffix.lower() not in _PICTURES:
+        raise ValueError(f"the name of a picture must end in {', '.join(_PICTURES)}, unlike {arguments.draw}")
+    check_outputs([arguments.draw], inputs=[arguments.file])
     grid, mines = read_position(arguments.file, arguments.mines)
     try:
-        chances = mine_probabilities(grid, mines)
-        hidden, lost = grid >= HIDDEN, (grid == EXPLODED).any()
-        best = None if lost or hidden.sum() <= mines else best_move(grid, mines, arguments.first_click)
+        position = Assessment(grid, mines, arguments.first_click)
     except ValueError as error:
         raise ValueError(f"{arguments.file}: {error}") from None
+    chances, hidden, lost = position.chances, grid >= HIDDEN, (grid == EXPLODED).any()
+    best = None if lost or hidden.sum() <= mines else position.best
 
-    counts = zip((*grid.shape, mines), ("row", "column", "mine"), strict=True)
-    size = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for count, noun in counts)
+    size = ", ".join(map(counted, (*grid.shape, mines), ("row", "column", "mine")))
     print(f"{size}. Rows and columns count from 0.")
-    print(
-        "Hidden cells show their chance of a mine: 'safe', a percentage or '*'. Open cells show a number.\n"
-    )
-    print(_chart(grid, chances, best))
-    print(f"\nCertainly safe: {(chances[hidden] == 0).sum()}. Certain mines: {(chances == 1).sum()}.")
-    promised_safe = bool(hidden.all()) and arguments.first_click != "any"
-    print("The game is lost: a mine has exploded." if lost else _advice(best, chances, promised_safe))
+    if chances is None:
+        print("The position is too tangled to count its chances.")
+    else:
+        print("Hidden cells show their chance of a mine: 'safe', a percentage or '*'.", end=" ")
+        print(f"Open cells show a number.\n\n{_chart(grid, chances, best)}\n")
+        print(f"Certainly safe: {(chances[hidden] == 0).sum()}. Certain mines: {(chances == 1).sum()}.")
+    if best is None:
+        print(
+            "The game is lost: a mine has exploded."
+            if lost
+            else "The game is won: every hidden cell is a mine."
+        )
+    else:
+        print(f"Best move: {named(best)} ({_risk(position, best)})")
+        if position.proof:
+            print(*numbered_steps(position.proof), sep="\n")
     if arguments.draw:
         _draw(arguments.draw, grid, mines, chances, best)
 
 
-def _chart(grid: np.ndarray, chances: np.ndarray, best: tuple[int, int] | None) -> str:
+def _chart(grid: np.ndarray, chances: np.ndarray, best: Cell | None) -> str:
     lines = [" " * _CELL_WIDTH + "  " + "".join(f"{col:>{_CELL_WIDTH}} " for col in range(grid.shape[1]))]
     lines.append(" " * _CELL_WIDTH + " +" + "-" * (_CELL_WIDTH + 1) * grid.shape[1])
     for row, (codes, odds) in enumerate(zip(grid.tolist(), chances.tolist(), strict=True)):
@@ -76,19 +86,14 @@ def _cell(code: int, chance: float) -> str:
     return f"{min(max(round(100 * chance), 1), 99)}%"  # rounding must not make a cell look certain
 
 
-def _advice(best: tuple[int, int] | None, chances: np.ndarray, promised_safe: bool) -> str:
-    if best is None:
-        return "The game is won: every hidden cell is a mine."
-    if promised_safe:
-        risk = "safe as the first click"
-    else:
-        risk = f"a {100 * chances[best]:.4g}% chance of a mine" if chances[best] else "certainly safe"
-    return f"Best move: row {best[0]}, column {best[1]} ({risk})"
+def _risk(position: Assessment, cell: Cell) -> str:
+    if position.is_safe(cell):
+        return "safe as the first click" if position.promised_safe else "certainly safe"
+    risk = position.risk(cell)
+    return "by an estimate" if risk is None else f"a {100 * risk:.4g}% chance of a mine"
 
 
-def _draw(
-    path: Path, grid: np.ndarray, mines: int, chances: np.ndarray, best: tuple[int, int] | None
-) -> None:
+def _draw(path: Path, grid: np.ndarray, mines: int, chances: np.ndarray | None, best: Cell | None) -> None:
     import pygame
 
     from arcade_envs.minesweeper.ui.viewer import draw_position

@@ -52,10 +52,10 @@ def test_each_risk_is_that_of_all_layouts():
         )
         assert graded.survival == pytest.approx(np.prod([1 - risk for _, _, risk, _ in expected]))
         assert graded.count("needless") == sum(risk > least == 0 for _, _, risk, least in expected)
-        assert graded.count("forced") == sum(least > 0 for *_, least in expected)
+        assert graded.count("forced") + graded.count("poor") == sum(least > 0 for *_, least in expected)
         assert graded.won == info["is_success"]
         kinds |= {move.kind for move in graded.moves}
-    assert kinds == {"safe", "needless", "forced"}
+    assert kinds == {"safe", "needless", "forced", "poor"}
 
 
 @pytest.mark.parametrize(("flag", "outcome"), [((0, 0), "won"), ((0, 1), "lost")])
@@ -100,7 +100,7 @@ def test_the_command_reviews_the_last_game_into_json(tmp_path, capsys):
     record(board_of("..*."), clicks, keep_last=True, clock=ticks.__next__, player="Ann\x1b[2J")
     assert main(["review", "--json", str(tmp_path / "review.json")]) == 0
     output = capsys.readouterr().out
-    assert "Wrong: the last move risked 50%, and another cell was safe" in output
+    assert "Wrong: the last move risked 50%, and row 0, column 3 was safe" in output
     assert r"Ann\x1b[2J" in output
     content = json.loads((tmp_path / "review.json").read_text())
     expected = {"rows": 1, "cols": 4, "mines": 1, "won": False, "seconds": 2.5, "three_bv": 2}
@@ -120,5 +120,5 @@ def test_a_folder_is_summed_up_and_its_bad_files_are_named(tmp_path, capsys):
     assert "2 games: 1 lost, 1 won." in output
     assert "Losses: 1 to a forced guess." in output
     assert "cut.replay: it is cut or damaged" in errors
-    assert "Breakout offers no grading" in errors
+    assert "only Minesweeper games can be reviewed" in errors
     assert [game["won"] for game in json.loads((tmp_path / "all.json").read_text())["games"]] == [False, True]

@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 
 from arcade_envs import minesweeper
-from arcade_envs.minesweeper.analysis.turns import Turn, turns_of
+from arcade_envs.minesweeper.analysis.grading import Assessment
+from arcade_envs.minesweeper.analysis.proofs import Proof
+from arcade_envs.minesweeper.analysis.turns import Turn, pace_of, turns_of
 from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN
+from arcade_envs.minesweeper.grids import Cell
 from arcade_envs.minesweeper.measures import three_bv
 from arcade_envs.registry import game_spec
 from arcade_envs.replay.record import Replay
@@ -21,9 +24,15 @@ class Move:
     """The chance of a mine, given all that the player saw. None if the position is too tangled to count."""
     least_risk: float | None
     kind: str
-    """`safe`, `forced` (a guess where no cell was safe), `needless` (any other guess) or `tangled`."""
+    """`safe`, `needless` (a guess while some cell was safe), `forced`, `poor` (forced, but clearly worse than
+    the solver's guess) or `tangled`."""
     hit_mine: bool
     seconds: float | None
+    better: Cell | None = None
+    """The cell to open instead of a needless or a poor guess."""
+    better_risk: float | None = None
+    proof: Proof | None = None
+    """Why `better` was safe, for a needless guess."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,9 @@ class Review:
     survival: float
     """The chance of surviving all the guesses, except any in tangled positions."""
     moves: list[Move]
+    three_bv_per_second: float | None = None
+    efficiency: float | None = None
+    """The 3BV that was cleared, as a share of the clicks."""
 
     @property
     def won(self) -> bool:
@@ -54,13 +66,14 @@ class Review:
         return sum(move.kind == kind for move in self.moves)
 
     def as_dict(self) -> dict[str, Any]:
-        counts = {f"{kind}_guesses": self.count(kind) for kind in ("needless", "forced")}
+        counts = {f"{kind}_guesses": self.count(kind) for kind in ("needless", "poor", "forced")}
         return {"won": self.won, **counts, **asdict(self)}
 
 
 def review(replay: Replay) -> Review:
     """Grade a Minesweeper game. All the cells of a chord are judged on the position before it."""
-    game_spec(replay.env_id).require("grading")
+    if (name := game_spec(replay.env_id).name) != "Minesweeper":
+        raise ValueError(f"only Minesweeper games can be reviewed, and this is {name}")
     board, grid, mines = np.array(replay.end["board"], bool), np.array(replay.start["grid"]), mines_of(replay)
     moves: list[Move] = []
     survival, began = 1.0, None
@@ -70,14 +83,15 @@ def review(replay: Replay) -> Review:
             continue
         began = turn.seconds if began is None else began
         seconds = None if turn.seconds is None or began is None else round(turn.seconds - began, 3)
-        chances = np.zeros(grid.shape) if _is_promised_safe(replay, turn) else odds_of(turn.before, mines)
-        moves += [_move(turn, cell, chances, seconds) for cell in cells]
-        if chances is not None:
-            survival *= _chance_that_all_are_safe(cells, turn.before, mines, chances)
+        position = Assessment(turn.before, mines, "safe" if _is_promised_safe(replay, turn) else "any")
+        moves += [_move(position, divmod(cell, grid.shape[1]), grid, seconds) for cell in cells]
+        if position.chances is not None and not position.promised_safe:
+            survival *= _chance_that_all_are_safe(cells, turn.before, mines, position.chances)
     cleared = (grid >= HIDDEN).sum() == mines
     outcome = "lost" if (grid == EXPLODED).any() else "won" if cleared else "unfinished"
     seconds, clicks = moves[-1].seconds if moves else None, three_bv(board) if board.sum() == mines else None
-    return Review(replay.player, len(board), board.shape[1], mines, outcome, seconds, clicks, survival, moves)
+    game = replay.player, len(board), board.shape[1], mines
+    return Review(*game, outcome, seconds, clicks, survival, moves, *pace_of(replay, grid, seconds))
 
 
 def mines_of(replay: Replay) -> int:
@@ -87,10 +101,7 @@ def mines_of(replay: Replay) -> int:
 
 
 def odds_of(grid: np.ndarray, mines: int) -> np.ndarray | None:
-    try:
-        return minesweeper.mine_probabilities(grid, mines)
-    except minesweeper.TooTangledError:
-        return None
+    return Assessment(grid, mines).chances
 
 
 def _is_promised_safe(replay: Replay, turn: Turn) -> bool:
@@ -102,14 +113,10 @@ def _is_promised_safe(replay: Replay, turn: Turn) -> bool:
     return replay.arguments["first_click"] != "any" and not np.any(replay.start["board"])
 
 
-def _move(turn: Turn, cell: int, chances: np.ndarray | None, seconds: float | None) -> Move:
-    row, col = divmod(cell, turn.before.shape[1])
-    hit_mine = bool(turn.after[row, col] == EXPLODED)
-    if chances is None:
-        return Move(row, col, None, None, "tangled", hit_mine, seconds)
-    risk, least = float(chances[row, col]), float(chances[turn.before >= HIDDEN].min())
-    kind = "forced" if least else "needless" if risk else "safe"
-    return Move(row, col, risk, least, kind, hit_mine, seconds)
+def _move(position: Assessment, cell: Cell, after: np.ndarray, seconds: float | None) -> Move:
+    grade, hit_mine = position.grade(cell), bool(after[cell] == EXPLODED)
+    proof = position.proof if grade.kind == "needless" else None
+    return Move(*cell, **grade._asdict(), hit_mine=hit_mine, seconds=seconds, proof=proof)
 
 
 def _chance_that_all_are_safe(cells: list[int], grid: np.ndarray, mines: int, chances: np.ndarray) -> float:

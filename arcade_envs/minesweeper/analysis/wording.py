@@ -1,15 +1,17 @@
-"""Reviews in words."""
+"""Reviews and proofs in words."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
+from arcade_envs._util.words import counted, printable
+from arcade_envs.minesweeper.analysis.proofs import Proof
 from arcade_envs.minesweeper.analysis.review import Move, Review
+from arcade_envs.minesweeper.analysis.sentences import named
 
-_CAUSES = {
-    "forced": "a forced guess",
-    "needless": "a needless guess",
-    "tangled": "a move too tangled to count",
-}
+_GUESSES = ("needless", "poor", "forced")
+_CAUSES = {kind: f"a {kind} guess" for kind in _GUESSES} | {"tangled": "a move too tangled to count"}
+_STEPS_IN_A_REVIEW, _LINE = 6, 100
 
 
 def percent(chance: float) -> str:
@@ -19,8 +21,18 @@ def percent(chance: float) -> str:
     return f"{chance:.1%}".replace(".0%", "%")
 
 
-def counted(count: int, noun: str, plural: str = "s") -> str:
-    return f"{count:,} {noun}{plural * (count != 1)}"
+def numbered_steps(proof: Proof, most: int | None = None) -> list[str]:
+    """One entry for each step, or for the last `most` after one that sums up the others."""
+    steps = [(f"{number}.", step.text) for number, step in enumerate(proof.steps, 1)]
+    if most and len(steps) > most + 1:
+        early = proof.steps[:-most]
+        mines, safe = sum(len(step.mines) for step in early), sum(len(step.safe) for step in early)
+        found = counted(mines, "mine") + f" and {counted(safe, 'safe cell')}" * bool(safe)
+        steps[:-most] = [(f"1-{len(early)}.", f"These steps find {found}.")]
+    return [
+        textwrap.fill(text, _LINE, initial_indent=f"{label:>5} ", subsequent_indent=" " * 6)
+        for label, text in steps
+    ]
 
 
 def words_on(move: Move) -> str:
@@ -28,11 +40,12 @@ def words_on(move: Move) -> str:
         return "Too tangled to count"
     if move.kind == "safe":
         return "Certainly safe"
-    if move.risk == 1:
-        return "A certain mine"
-    if move.kind == "needless":
-        return f"A needless guess at {percent(move.risk)}: another cell was safe"
-    return f"A forced guess at {percent(move.risk)}; the least risk was {percent(move.least_risk)}"
+    guess = "A certain mine" if move.risk == 1 else f"A {move.kind} guess at {percent(move.risk)}"
+    return (
+        f"{guess}: {_better(move)}"
+        if move.better
+        else f"{guess}; the least risk was {percent(move.least_risk)}"
+    )
 
 
 def verdict(review: Review) -> str:
@@ -49,20 +62,26 @@ def describe(review: Review, every_move: bool = False) -> str:
     facts = [f"{review.rows} x {review.cols}", counted(review.mines, "mine")]
     facts += [] if review.three_bv is None else [f"3BV {review.three_bv:,}"]
     facts.append(review.outcome + ("" if review.seconds is None else f" after {review.seconds:.2f} s"))
+    facts += [] if review.three_bv_per_second is None else [f"{review.three_bv_per_second:.2f} 3BV/s"]
+    facts += [] if review.efficiency is None else [f"{review.efficiency:.0%} efficiency"]
     lines = [f"Player: {printable(review.player)}"] * bool(review.player) + [", ".join(facts), ""]
-    rows = [_row(n, move) for n, move in enumerate(review.moves, 1) if every_move or move.kind != "safe"]
-    if rows:
+    moves = list(enumerate(review.moves, 1))
+    if rows := [_row(number, move) for number, move in moves if every_move or move.kind != "safe"]:
         lines += ["reveal   row   col    risk   least", *rows, ""]
+    shown = None
+    for number, move in moves:
+        if move.proof and move.proof != shown:  # a player may pass by one safe cell again and again
+            shown = move.proof
+            heading = f"Why {named(shown.cell)} was safe at reveal {number}:"
+            lines += [heading, *numbered_steps(shown, None if every_move else _STEPS_IN_A_REVIEW), ""]
     return "\n".join([*lines, _tally([review]), _answer(review)])
 
 
 def sum_up(reviews: Sequence[tuple[str, Review]]) -> str:
-    lines = ["result      needless  forced  survival  file"]
-    lines += [
-        f"{each.outcome:<10}{each.count('needless'):>10}{each.count('forced'):>8}"
-        f"{percent(each.survival):>10}  {printable(name)}"
-        for name, each in reviews
-    ]
+    lines = ["result      needless      poor    forced  survival  file"]
+    for name, each in reviews:
+        counts = "".join(f"{each.count(kind):>10}" for kind in _GUESSES)
+        lines.append(f"{each.outcome:<10}{counts}{percent(each.survival):>10}  {printable(name)}")
     games = [each for _, each in reviews]
     outcomes = Counter(each.outcome for each in games)
     causes = Counter(each.fatal_move.kind for each in games if each.fatal_move)
@@ -73,20 +92,22 @@ def sum_up(reviews: Sequence[tuple[str, Review]]) -> str:
     return "\n".join(lines)
 
 
-def printable(text: str) -> str:
-    """A name from a file must not steer a terminal."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+def _better(move: Move) -> str:
+    assert move.better is not None
+    if move.better_risk:
+        return f"the solver's guess, {named(move.better)}, risked {percent(move.better_risk)}"
+    return f"{named(move.better)} was safe"
 
 
 def _row(number: int, move: Move) -> str:
     risk, least = ("?" if chance is None else percent(chance) for chance in (move.risk, move.least_risk))
-    remark = move.kind + ", hit a mine" * move.hit_mine
+    remark = move.kind + ", hit a mine" * move.hit_mine + (f": {_better(move)}" if move.better else "")
     return f"{number:>6}{move.row:>6}{move.col:>6}{risk:>8}{least:>8}  {remark}"
 
 
 def _tally(reviews: Sequence[Review]) -> str:
     kinds = Counter(move.kind for review in reviews for move in review.moves)
-    guesses = (counted(kinds[kind], f"{kind} guess", "es") for kind in ("needless", "forced"))
+    guesses = (counted(kinds[kind], f"{kind} guess", "es") for kind in _GUESSES)
     tangled = f", and {kinds['tangled']:,} too tangled to count" * bool(kinds["tangled"])
     return f"{counted(kinds.total(), 'reveal')}: {kinds['safe']:,} safe, {', '.join(guesses)}{tangled}."
 
@@ -97,10 +118,13 @@ def _answer(review: Review) -> str:
     fatal = review.fatal_move
     if fatal is None or fatal.risk is None or fatal.least_risk is None:
         return survival
+    risked = "was on a certain mine" if fatal.risk == 1 else f"risked {percent(fatal.risk)}"
     if fatal.kind == "needless":
-        return f"{survival}\nWrong: the last move risked {percent(fatal.risk)}, and another cell was safe."
-    if fatal.risk == 1:
-        return f"{survival}\nWrong: no cell was safe, but the last move was on a certain mine."
+        return f"{survival}\nWrong: the last move {risked}, and {_better(fatal)}."
+    if fatal.kind == "poor":
+        return (
+            f"{survival}\nA poor guess: no cell was safe, but the last move {risked}, and {_better(fatal)}."
+        )
     safer = percent(fatal.least_risk) != percent(fatal.risk)
     choice = f", where another cell risked {percent(fatal.least_risk)}" if safer else ", the least on offer"
-    return f"{survival}\nUnlucky: no cell was safe. The last move risked {percent(fatal.risk)}{choice}."
+    return f"{survival}\nUnlucky: no cell was safe. The last move {risked}{choice}."

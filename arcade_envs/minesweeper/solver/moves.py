@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 
 from arcade_envs._util.checks import one_of
 from arcade_envs.minesweeper.codes import FIRST_CLICKS
+from arcade_envs.minesweeper.grids import checked_grids, checked_totals
 from arcade_envs.minesweeper.solver.bands import LARGE
 from arcade_envs.minesweeper.solver.certainty import deduce, find_safe_cells
 from arcade_envs.minesweeper.solver.deep import deep_guess
 from arcade_envs.minesweeper.solver.guessing import best_guess
-from arcade_envs.minesweeper.solver.inputs import checked_grids, checked_totals
 from arcade_envs.minesweeper.solver.ledger import Ledger
 from arcade_envs.minesweeper.solver.openings import deep_opening, opening
 from arcade_envs.minesweeper.solver.position import NO_CELL, Position, load
@@ -54,6 +54,14 @@ def best_move(grid: ArrayLike, mines: ArrayLike, first_click: str = "safe", effo
         where = f" in grid {np.argmax(moves == NO_MOVE)}" if grids.ndim == 3 else ""
         raise ValueError(f"there is no move to make{where}: every cell without a mine is open")
     return np.column_stack(np.divmod(moves, cols)) if grids.ndim == 3 else divmod(int(moves[0]), cols)
+
+
+def have_safe_cells(grids: np.ndarray, mines: int) -> np.ndarray:
+    """For each of a stack of grids, whether the solver would open a certainly safe cell."""
+    grids = checked_grids(grids)
+    cells = np.full(len(grids), NO_CELL)
+    find_safe_cells(*workspace(*grids.shape[1:]), grids, checked_totals(mines, grids), cells)
+    return cells != NO_CELL
 
 
 def choose_moves(grids: np.ndarray, totals: np.ndarray, style: Style) -> np.ndarray:

@@ -9,9 +9,9 @@ import numpy as np
 from arcade_envs import random
 from arcade_envs._util.checks import one_of, whole_number
 from arcade_envs.minesweeper.codes import FIRST_CLICKS, HIDDEN, MAX_SIDE
+from arcade_envs.minesweeper.grids import check_shape
 from arcade_envs.minesweeper.solver.certainty import open_safe_cells
 from arcade_envs.minesweeper.solver.compiling import inline, kernel
-from arcade_envs.minesweeper.solver.inputs import check_shape
 from arcade_envs.minesweeper.solver.ledger import Ledger
 from arcade_envs.minesweeper.solver.position import Position, list_clues, load, sum_everywhere
 from arcade_envs.minesweeper.solver.workspace import workspace

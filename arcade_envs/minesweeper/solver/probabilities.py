@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arcade_envs.minesweeper.grids import checked_grids, checked_totals
 from arcade_envs.minesweeper.solver.compiling import kernel
 from arcade_envs.minesweeper.solver.counting import chance_of, count_afresh
-from arcade_envs.minesweeper.solver.inputs import checked_grids, checked_totals
 from arcade_envs.minesweeper.solver.ledger import CONTRADICTION, COUNTED, TOO_TANGLED, Ledger
 from arcade_envs.minesweeper.solver.position import Position, cell_at, exhaust_rules, load
 from arcade_envs.minesweeper.solver.workspace import workspace

@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike
 
 from arcade_envs import random
 from arcade_envs._util import checks
+from arcade_envs.minesweeper.grids import checked_grids
 from arcade_envs.minesweeper.solver.compiling import inline, kernel
 from arcade_envs.minesweeper.solver.counting import is_interior
 from arcade_envs.minesweeper.solver.diagram import WAYS
-from arcade_envs.minesweeper.solver.inputs import checked_grids
 from arcade_envs.minesweeper.solver.ledger import Ledger
 from arcade_envs.minesweeper.solver.position import Position
 from arcade_envs.minesweeper.solver.probabilities import mine_probabilities

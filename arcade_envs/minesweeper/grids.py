@@ -1,10 +1,13 @@
-"""Checks on what callers pass in. The compiled code trusts its input, so everything goes through here."""
+"""Checks on the grids that callers pass in. The solver trusts its input, so all of it goes through here."""
 
 from typing import Any
 
 import numpy as np
 
 from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN, MAX_CELLS, MAX_SIDE, QUESTION
+
+Cell = tuple[int, int]
+"""A row and a column."""
 
 
 def checked_grids(grid: Any) -> np.ndarray:
@@ -43,6 +46,21 @@ def checked_totals(mines: Any, grids: np.ndarray) -> np.ndarray:
     if totals.shape not in ((), grids.shape[:-2]):
         raise ValueError(f"mines has the shape {totals.shape}: give one number, or one for each grid")
     return np.full(number, totals, np.int64)
+
+
+def checked_position(grid: Any, mines: Any) -> tuple[np.ndarray, int]:
+    """One grid and its mine total."""
+    grids = checked_grids(grid)
+    if grids.ndim != 2:
+        raise ValueError(f"grid must have the shape (rows, cols), not {grids.shape}")
+    return grids, int(checked_totals(mines, grids)[0])
+
+
+def checked_cell(cell: Any, shape: tuple[int, ...]) -> Cell:
+    place = np.asarray(cell)
+    if place.shape != (2,) or place.dtype.kind not in "iu" or ((place < 0) | (place >= shape)).any():
+        raise ValueError(f"cell must be a (row, col) on the {shape[0]} x {shape[1]} grid, not {cell!r}")
+    return int(place[0]), int(place[1])
 
 
 def check_shape(rows: int, cols: int) -> None:

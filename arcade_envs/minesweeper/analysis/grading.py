@@ -1,0 +1,99 @@
+"""The one grader of a move, which judges it by what the player could see."""
+
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from arcade_envs import minesweeper
+from arcade_envs._util.checks import one_of
+from arcade_envs.minesweeper.analysis.proofs import Proof, explain
+from arcade_envs.minesweeper.codes import FIRST_CLICKS, HIDDEN
+from arcade_envs.minesweeper.grids import Cell, checked_position
+
+KINDS = ("safe", "forced", "poor", "needless", "tangled")
+MISTAKES = ("needless", "poor")
+
+_FAIR = 0.9  # a guess is poor if its chance to survive is less than this share of the solver's
+
+
+class Grade(NamedTuple):
+    kind: str
+    risk: float | None
+    """The chance of a mine. None if the position is too tangled to count."""
+    least_risk: float | None
+    better: Cell | None = None
+    """For a mistake: the safe cell that is easiest to prove, or else the solver's guess."""
+    better_risk: float | None = None
+
+
+class Assessment:
+    """What can be known of one position. All but the chances is worked out when it is first asked for."""
+
+    def __init__(self, grid: ArrayLike, mines: int, first_click: str = "any") -> None:
+        grid, self.mines = checked_position(grid, mines)
+        self.grid, self.first_click = grid.copy(), one_of("first_click", first_click, FIRST_CLICKS)
+        self.promised_safe = first_click != "any" and bool((grid >= HIDDEN).all())
+        self.chances: np.ndarray | None = None
+        """As from `mine_probabilities`, or None if the position is too tangled to count."""
+        with suppress(minesweeper.TooTangledError):
+            self.chances = minesweeper.mine_probabilities(grid, mines)
+
+    @cached_property
+    def least_risk(self) -> float | None:
+        if self.promised_safe:
+            return 0.0
+        return None if self.chances is None else float(self.chances[self.grid >= HIDDEN].min(initial=1))
+
+    @property
+    def has_safe_cell(self) -> bool:
+        return self.proof is not None if self.least_risk is None else self.least_risk == 0
+
+    @cached_property
+    def proof(self) -> Proof | None:
+        """The easiest proof of a safe cell."""
+        return None if self.least_risk else self._proof_of(None)
+
+    @cached_property
+    def best(self) -> Cell:
+        if self.proof:
+            return self.proof.cell
+        return minesweeper.best_move(self.grid, self.mines, self.first_click)
+
+    def risk(self, cell: Cell) -> float | None:
+        if self.promised_safe:
+            return 0.0
+        return None if self.chances is None else float(self.chances[cell])
+
+    def is_safe(self, cell: Cell) -> bool:
+        if (risk := self.risk(cell)) is not None:
+            return risk == 0
+        proof = self._proof_of(cell)
+        return proof is not None and not proof.is_mine
+
+    def grade(self, cell: Cell) -> Grade:
+        """The verdict on opening a hidden cell."""
+        risk, least = self.risk(cell), self.least_risk
+        if risk is None or least is None:
+            return Grade("tangled", None, None)
+        if risk == 0:
+            return Grade("safe", risk, least)
+        if least == 0:
+            return Grade("needless", risk, least, self.best, least)
+        if _clearly_worse(risk, least):  # only then is it worth asking the solver
+            solvers = self.risk(self.best)
+            if solvers is not None and _clearly_worse(risk, solvers):
+                return Grade("poor", risk, least, self.best, solvers)
+        return Grade("forced", risk, least)
+
+    def _proof_of(self, cell: Cell | None) -> Proof | None:
+        try:
+            return explain(self.grid, self.mines, cell)
+        except minesweeper.TooTangledError:
+            return None
+
+
+def _clearly_worse(risk: float, other: float) -> bool:
+    return round((1 - risk) - _FAIR * (1 - other), 9) < 0  # rounding errors must not decide a tie

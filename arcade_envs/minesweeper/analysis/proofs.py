@@ -1,0 +1,324 @@
+"""Why a cell is safe or a mine, as a short chain of steps that a person can follow.
+
+The search always takes the easiest kind of step that teaches anything: one clue, two, the fewest that do, and
+last the mine total. Each finding remembers the findings that it rests on, and the proof is those alone.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence, Set
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import compress
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from arcade_envs import minesweeper
+from arcade_envs.minesweeper.analysis.clues import (
+    TOTAL,
+    Clue,
+    Layouts,
+    OutOfWorkError,
+    Work,
+    clues_around,
+    fewest,
+    regions,
+)
+from arcade_envs.minesweeper.analysis.sentences import named, sentence
+from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN
+from arcade_envs.minesweeper.grids import Cell, checked_cell, checked_position
+from arcade_envs.minesweeper.state import neighbour_table
+
+Item = TypeVar("Item")
+
+_WORK = 300_000  # for each of two stages, and about a fifth of a second
+
+
+@dataclass(frozen=True)
+class Step:
+    """The cells `safe` and `mines` follow from the open cells `clues` and from the earlier steps."""
+
+    clues: tuple[Cell, ...]
+    uses_total: bool
+    safe: tuple[Cell, ...]
+    mines: tuple[Cell, ...]
+    text: str
+
+
+@dataclass(frozen=True)
+class Proof:
+    cell: Cell
+    is_mine: bool
+    steps: tuple[Step, ...]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(step.text for step in self.steps)
+
+    @property
+    def width(self) -> int:
+        """The most clues that one step looks at."""
+        return max(len(step.clues) for step in self.steps)
+
+    @property
+    def uses_total(self) -> bool:
+        return any(step.uses_total for step in self.steps)
+
+
+def explain(grid: ArrayLike, mines: int, cell: Cell | None = None) -> Proof | None:
+    """A proof that the hidden `cell` is safe or a mine, or None if it is neither for certain.
+
+    Without a cell, the easiest proof of a safe one. Flags count as hidden, and an exploded mine as known.
+    Raises ValueError if no layout fits, and TooTangledError if no easy proof exists and counting gives up.
+    """
+    grid, mines = checked_position(grid, mines)
+    goal = None
+    if cell is not None:
+        row, col = checked_cell(cell, grid.shape)
+        goal = row * grid.shape[1] + col
+        if not HIDDEN <= grid[row, col] < EXPLODED:
+            _Search(grid, mines, None).certain_cells()
+            return _evident(grid, (row, col))
+    return _Search(grid, mines, goal).proof()
+
+
+def _evident(grid: np.ndarray, cell: Cell) -> Proof:
+    is_mine = bool(grid[cell] == EXPLODED)
+    text = f"The cell at {named(cell)} " + ("is an exploded mine." if is_mine else "is open, so it is safe.")
+    return Proof(cell, is_mine, (Step((), False, (cell,) * (not is_mine), (cell,) * is_mine, text),))
+
+
+class _Finding(NamedTuple):
+    clues: tuple[int, ...]
+    premises: Set[int]
+    """The cells that must be known first."""
+    safe: Set[int]
+    mines: Set[int]
+
+
+class _Search:
+    """A goal of None stands for any safe cell."""
+
+    def __init__(self, grid: np.ndarray, mines: int, goal: int | None) -> None:
+        self.grid, self.total, self.goal = grid, mines, goal
+        self.clues = _clues_of(grid, mines)
+        self.unmet = [clue for clue in self.clues.values() if clue.at != TOTAL]
+        """What is left of the numbers, given `safe` and `mines`."""
+        self.safe: set[int] = set()
+        self.mines: set[int] = set()
+        self.findings: list[_Finding] = []
+        self.chains: list[frozenset[int]] = []
+        """For each finding, its own index and those of all that it rests on."""
+        self.sources: dict[int, list[int]] = defaultdict(list)
+        """For each known cell, the findings that settle it."""
+        self.work = Work(_WORK)
+
+    def proof(self) -> Proof | None:
+        with suppress(OutOfWorkError):
+            while not self._reached() and self._learn(self._by_one_clue()):
+                pass
+        certain = self.certain_cells()
+        goals = None if certain is None else self._goals_among(*certain)
+        if goals is not None and not goals:
+            return None
+        self.work = Work(_WORK)
+        with suppress(OutOfWorkError):
+            while not self._reached() and self._learn(
+                self._by_one_clue() or self._by_two_clues() or (self._by_many_clues(goals) if goals else [])
+            ):
+                pass
+        if not self._reached():
+            if certain is None:
+                raise minesweeper.TooTangledError("the position is too tangled to find a proof")
+            everything = (*(clue.at for clue in self.unmet), TOTAL)
+            safe, mines = certain[0] - self.safe, certain[1] - self.mines
+            self._learn([_Finding(everything, self.safe | self.mines, safe, mines)])
+        return self._written()
+
+    def certain_cells(self) -> tuple[set[int], set[int]] | None:
+        """All safe cells and all mines, or None if the position is too tangled."""
+        with suppress(OutOfWorkError):
+            if layouts := Layouts([*self.unmet, self._unmet_total()], self.work):
+                safe, mines = layouts.certain()
+                return safe | self.safe, mines | self.mines
+        try:  # the solver counts further, and says what is wrong with an impossible position
+            chances = minesweeper.mine_probabilities(self.grid, self.total).ravel()
+        except minesweeper.TooTangledError:
+            return None
+        hidden = self.clues[TOTAL].cells
+        return {cell for cell in hidden if chances[cell] == 0}, {
+            cell for cell in hidden if chances[cell] == 1
+        }
+
+    def _by_one_clue(self) -> list[_Finding]:
+        self.work.spend(len(self.unmet))
+        found = []
+        for at, need, unknown in self.unmet:
+            if unknown and need in (0, len(unknown)):
+                cells = self.clues[at].cells
+                found.append(self._tight((at,), *((cells, frozenset()) if need else (frozenset(), cells))))
+        return found
+
+    def _by_two_clues(self) -> list[_Finding]:
+        """The best pair in which one clue outnumbers the other by as many cells as it has to itself."""
+        self.work.spend(4 * len(self.unmet))
+        around, found = clues_around(self.unmet), []
+        for clue in self.unmet:
+            for other in {other for cell in clue.cells for other in around[cell]}:
+                if clue.cells != other.cells and clue.need - other.need == len(clue.cells - other.cells):
+                    first, second = self.clues[clue.at].cells, self.clues[other.at].cells
+                    found.append(self._tight((clue.at, other.at), first - second, second - first))
+        found.sort(
+            key=lambda each: (
+                not self._goals_among(each.safe, each.mines),
+                len(self._chain(each.premises)),
+                each.clues,
+            )
+        )
+        return found[:1]
+
+    def _tight(self, clues: tuple[int, ...], full: frozenset[int], empty: frozenset[int]) -> _Finding:
+        """All of `full` but its safe cells are mines, and all of `empty` but its mines are safe."""
+        return _Finding(
+            clues, (full & self.safe) | (empty & self.mines), empty - self.mines, full - self.safe
+        )
+
+    def _by_many_clues(self, goals: Set[int]) -> list[_Finding]:
+        clues, settled, layout = [], set(), set()
+        for region in regions(list({clue.cells: clue for clue in self.unmet}.values())):
+            if any(clue.cells & goals for clue in region):
+                layouts = Layouts(region, self.work)
+                if goals & (cells := set.union(*layouts.certain())):
+                    clues += region
+                    settled |= cells
+                    layout |= layouts.near(frozenset())
+        if not clues:
+            total = self._unmet_total()
+            chosen = [*_least(self.unmet, lambda few: self._settles([*few, total], goals)), total]
+        else:
+            cells_in_order = sorted(settled, key=lambda cell: (cell not in goals, cell))
+            chosen = fewest(clues, cells_in_order, layout, self.work) or _least(
+                clues, lambda few: self._settles(few, goals)
+            )
+        return [self._with_few_premises(chosen)]
+
+    def _settles(self, clues: Sequence[Clue], cells: Set[int]) -> bool:
+        return any(cells & side for side in Layouts(clues, self.work).certain())
+
+    def _with_few_premises(self, chosen: Sequence[Clue]) -> _Finding:
+        safe, mines = Layouts(chosen, self.work).certain()
+        whole = [self.clues[clue.at] for clue in chosen]
+        near = {cell for clue in whole if clue.at != TOTAL for cell in clue.cells}
+        known = (self.safe | self.mines) & near.union(whole[-1].cells)
+        dearest_first = sorted(known & near, key=lambda cell: (-len(self._chain({cell})), cell))
+        bundles = [known - near - self.safe, known - near - self.mines, *({cell} for cell in dearest_first)]
+
+        def suffice(some: list[set[int]]) -> bool:
+            cells = set().union(*some)
+            left = [clue.given(cells & self.safe, cells & self.mines) for clue in whole]
+            still_safe, still_mines = Layouts(left, self.work).certain()
+            return safe <= still_safe and mines <= still_mines
+
+        premises = set().union(*_least([bundle for bundle in bundles if bundle], suffice))
+        return _Finding(tuple(clue.at for clue in chosen), premises, safe, mines)
+
+    def _learn(self, findings: list[_Finding]) -> bool:
+        fresh: dict[int, bool] = {}
+        for finding, chain in [(finding, self._chain(finding.premises)) for finding in findings]:
+            index = len(self.findings)
+            self.findings.append(finding)
+            self.chains.append(chain | {index})
+            for cells, known, is_mine in (finding.safe, self.safe, False), (finding.mines, self.mines, True):
+                for cell in cells - known:
+                    fresh[cell] = is_mine
+                    self.sources[cell].append(index)
+        for cell, is_mine in fresh.items():
+            (self.mines if is_mine else self.safe).add(cell)
+        left = (
+            clue if clue.cells.isdisjoint(fresh) else clue.given(self.safe, self.mines) for clue in self.unmet
+        )
+        self.unmet = [clue for clue in left if clue.cells or clue.need]
+        return bool(findings)
+
+    def _chain(self, cells: Iterable[int]) -> frozenset[int]:
+        """Few findings that settle these cells, with all that they rest on."""
+        chain: frozenset[int] = frozenset()
+        left = set(cells)
+
+        def price(index: int) -> float:
+            finding = self.findings[index]
+            return len(self.chains[index] - chain) / (len(left & finding.mines) + len(left & finding.safe))
+
+        for cell in sorted(left, key=lambda cell: (len(self.sources[cell]), cell)):
+            if cell in left:
+                sources = self.sources[cell]
+                best = min(sources, key=price) if sources[1:] else sources[0]
+                chain |= self.chains[best]
+                left.difference_update(self.findings[best].safe, self.findings[best].mines)
+        return chain
+
+    def _goals_among(self, safe: Set[int], mines: Set[int]) -> Set[int]:
+        if self.goal is None:
+            return safe
+        return {self.goal} if self.goal in safe or self.goal in mines else set()
+
+    def _reached(self) -> Set[int]:
+        return self._goals_among(self.safe, self.mines)
+
+    def _unmet_total(self) -> Clue:
+        return self.clues[TOTAL].given(self.safe, self.mines)
+
+    def _written(self) -> Proof:
+        _, goal, last = min(
+            (len(self.chains[index]), cell, index) for cell in self._reached() for index in self.sources[cell]
+        )
+        chain = _without_spares([self.findings[index] for index in sorted(self.chains[last])], goal)
+        steps, cols = [], self.grid.shape[1]
+        safe: set[int] = set()
+        mines: set[int] = set()
+        for finding in chain:
+            clues = [self.clues[at].given(safe, mines) for at in finding.clues]
+            new_safe, new_mines = sorted(finding.safe - safe), sorted(finding.mines - mines)
+            text = sentence(self.grid, clues, new_safe, new_mines, goal)
+            numbers = [at for at in finding.clues if at != TOTAL]
+            places = [tuple(divmod(cell, cols) for cell in cells) for cells in (numbers, new_safe, new_mines)]
+            steps.append(Step(places[0], TOTAL in finding.clues, places[1], places[2], text))
+            safe.update(new_safe)
+            mines.update(new_mines)
+        return Proof(divmod(goal, cols), goal in mines, tuple(steps))
+
+
+def _clues_of(grid: np.ndarray, mines: int) -> dict[int, Clue]:
+    """The total, and the numbers that touch a hidden cell or can no longer be met."""
+    codes, table = grid.ravel(), neighbour_table(*grid.shape)
+    exploded = codes == EXPLODED
+    hidden = (codes >= HIDDEN) & ~exploded
+    places = np.flatnonzero(codes < HIDDEN)
+    around = table[places]
+    needs, touched = codes[places] - exploded[around].sum(axis=1), hidden[around]
+    live = touched.any(axis=1) | (needs != 0)
+    rows = zip(*(column[live].tolist() for column in (places, needs, around, touched)), strict=True)
+    clues = {at: Clue(at, need, frozenset(compress(cells, flags))) for at, need, cells, flags in rows}
+    clues[TOTAL] = Clue(TOTAL, mines - int(exploded.sum()), frozenset(np.flatnonzero(hidden).tolist()))
+    return clues
+
+
+def _least(items: Sequence[Item], suffice: Callable[[list[Item]], bool]) -> list[Item]:
+    """Leave out each item in turn that the rest can do without."""
+    kept = list(items)
+    for item in items:
+        if suffice(rest := [other for other in kept if other is not item]):
+            kept = rest
+    return kept
+
+
+def _without_spares(chain: list[_Finding], goal: int) -> list[_Finding]:
+    """Drop each finding that is not the first to settle any cell that the rest needs."""
+    first = {cell: finding for finding in reversed(chain) for cell in finding.safe | finding.mines}
+    kept, needed = [], {id(first[goal])}
+    for finding in reversed(chain):
+        if id(finding) in needed:
+            kept.append(finding)
+            needed.update(id(first[cell]) for cell in finding.premises)
+    return kept[::-1]
