@@ -160,6 +160,27 @@ def regions(clues: Sequence[Clue]) -> Iterator[list[Clue]]:
             yield region
 
 
+def sides(clues: Sequence[Clue]) -> tuple[list[Clue], list[Clue]] | None:
+    """The larger and the smaller side, if the clues can be set against each other as a person would.
+
+    Clues on one side share no cell. If one side needs as many mines more than the other as it has cells to
+    itself, then those are mines, and the cells that the other has to itself are safe.
+    """
+    teams: tuple[list[Clue], list[Clue]] = [], []
+    cells: tuple[set[int], set[int]] = set(), set()
+    for clue in next(regions(clues)):
+        side = not cells[0].isdisjoint(clue.cells)
+        if not cells[side].isdisjoint(clue.cells):
+            return None
+        teams[side].append(clue)
+        cells[side].update(clue.cells)
+    for larger, smaller in (0, 1), (1, 0):
+        surplus = sum(clue.need for clue in teams[larger]) - sum(clue.need for clue in teams[smaller])
+        if surplus == len(cells[larger] - cells[smaller]) and cells[0] != cells[1]:
+            return sorted(teams[larger]), sorted(teams[smaller])
+    return None
+
+
 def fewest(clues: Sequence[Clue], cells: Iterable[int], layout: Set[int], work: Work) -> list[Clue] | None:
     """The fewest clues that settle one of these certain cells, the earlier in a tie. None if that takes long.
 

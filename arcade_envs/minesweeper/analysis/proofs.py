@@ -4,7 +4,7 @@ The search always takes the easiest kind of step that teaches anything: one clue
 last the mine total. Each finding remembers the findings that it rests on, and the proof is those alone.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
@@ -24,6 +24,7 @@ from arcade_envs.minesweeper.analysis.clues import (
     clues_around,
     fewest,
     regions,
+    sides,
 )
 from arcade_envs.minesweeper.analysis.sentences import named, sentence
 from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN
@@ -95,6 +96,8 @@ class _Finding(NamedTuple):
     """The cells that must be known first."""
     safe: Set[int]
     mines: Set[int]
+    larger: int | None = None
+    """If it follows from `sides`: how many of the clues, from the first on, are the larger side."""
 
 
 class _Search:
@@ -108,7 +111,7 @@ class _Search:
         self.safe: set[int] = set()
         self.mines: set[int] = set()
         self.findings: list[_Finding] = []
-        self.chains: list[frozenset[int]] = []
+        self.chains: list[set[int]] = []
         """For each finding, its own index and those of all that it rests on."""
         self.sources: dict[int, list[int]] = defaultdict(list)
         """For each known cell, the findings that settle it."""
@@ -155,34 +158,39 @@ class _Search:
         self.work.spend(len(self.unmet))
         found = []
         for at, need, unknown in self.unmet:
-            if unknown and need in (0, len(unknown)):
-                cells = self.clues[at].cells
-                found.append(self._tight((at,), *((cells, frozenset()) if need else (frozenset(), cells))))
+            cells = self.clues[at].cells
+            if unknown and need == 0:
+                found.append(_Finding((at,), cells & self.mines, cells - self.mines, frozenset()))
+            elif unknown and need == len(unknown):
+                found.append(_Finding((at,), cells & self.safe, frozenset(), cells - self.safe))
         return found
 
     def _by_two_clues(self) -> list[_Finding]:
-        """The best pair in which one clue outnumbers the other by as many cells as it has to itself."""
+        """Only the best pair, since what it shows may let one clue do the work of the next."""
         self.work.spend(4 * len(self.unmet))
-        around, found = clues_around(self.unmet), []
-        for clue in self.unmet:
-            for other in {other for cell in clue.cells for other in around[cell]}:
-                if clue.cells != other.cells and clue.need - other.need == len(clue.cells - other.cells):
-                    first, second = self.clues[clue.at].cells, self.clues[other.at].cells
-                    found.append(self._tight((clue.at, other.at), first - second, second - first))
-        found.sort(
-            key=lambda each: (
-                not self._goals_among(each.safe, each.mines),
-                len(self._chain(each.premises)),
-                each.clues,
-            )
-        )
-        return found[:1]
+        around = clues_around(self.unmet)
+        found = [
+            self._by_sides([clue], [other])
+            for clue in self.unmet
+            for other in {other for cell in clue.cells for other in around[cell]}
+            if clue.need - other.need == len(clue.cells - other.cells) and clue.cells != other.cells
+        ]
 
-    def _tight(self, clues: tuple[int, ...], full: frozenset[int], empty: frozenset[int]) -> _Finding:
-        """All of `full` but its safe cells are mines, and all of `empty` but its mines are safe."""
-        return _Finding(
-            clues, (full & self.safe) | (empty & self.mines), empty - self.mines, full - self.safe
+        def price(finding: _Finding) -> tuple[bool, int, tuple[int, ...]]:
+            is_detour = not self._goals_among(finding.safe, finding.mines)
+            return is_detour, len(self._chain(finding.premises)), finding.clues
+
+        return sorted(found, key=price)[:1]
+
+    def _by_sides(self, larger: Sequence[Clue], smaller: Sequence[Clue]) -> _Finding:
+        first, second = (
+            Counter(c for clue in side for c in self.clues[clue.at].cells) for side in (larger, smaller)
         )
+        full, empty = first.keys() - second.keys(), second.keys() - first.keys()
+        shared = {cell for side in (first, second) for cell in side if side[cell] > 1}
+        premises = shared | (full & self.safe) | (empty & self.mines)
+        clues = tuple(clue.at for clue in (*larger, *smaller))
+        return _Finding(clues, premises, empty - self.mines, full - self.safe, len(larger))
 
     def _by_many_clues(self, goals: Set[int]) -> list[_Finding]:
         clues, settled, layout = [], set(), set()
@@ -201,12 +209,14 @@ class _Search:
             chosen = fewest(clues, cells_in_order, layout, self.work) or _least(
                 clues, lambda few: self._settles(few, goals)
             )
-        return [self._with_few_premises(chosen)]
+        split = sides(chosen)
+        return [self._by_sides(*split) if split else self._by_trial(chosen)]
 
     def _settles(self, clues: Sequence[Clue], cells: Set[int]) -> bool:
         return any(cells & side for side in Layouts(clues, self.work).certain())
 
-    def _with_few_premises(self, chosen: Sequence[Clue]) -> _Finding:
+    def _by_trial(self, chosen: Sequence[Clue]) -> _Finding:
+        """All that the clues settle, from as few premises as will do."""
         safe, mines = Layouts(chosen, self.work).certain()
         whole = [self.clues[clue.at] for clue in chosen]
         near = {cell for clue in whole if clue.at != TOTAL for cell in clue.cells}
@@ -235,15 +245,14 @@ class _Search:
                     self.sources[cell].append(index)
         for cell, is_mine in fresh.items():
             (self.mines if is_mine else self.safe).add(cell)
-        left = (
-            clue if clue.cells.isdisjoint(fresh) else clue.given(self.safe, self.mines) for clue in self.unmet
-        )
+        touched = set(fresh)
+        left = (clue.given(self.safe, self.mines) if clue.cells & touched else clue for clue in self.unmet)
         self.unmet = [clue for clue in left if clue.cells or clue.need]
         return bool(findings)
 
-    def _chain(self, cells: Iterable[int]) -> frozenset[int]:
+    def _chain(self, cells: Iterable[int]) -> set[int]:
         """Few findings that settle these cells, with all that they rest on."""
-        chain: frozenset[int] = frozenset()
+        chain: set[int] = set()
         left = set(cells)
 
         def price(index: int) -> float:
@@ -280,7 +289,7 @@ class _Search:
         for finding in chain:
             clues = [self.clues[at].given(safe, mines) for at in finding.clues]
             new_safe, new_mines = sorted(finding.safe - safe), sorted(finding.mines - mines)
-            text = sentence(self.grid, clues, new_safe, new_mines, goal)
+            text = sentence(self.grid, clues, finding.larger, new_safe, new_mines, goal)
             numbers = [at for at in finding.clues if at != TOTAL]
             places = [tuple(divmod(cell, cols) for cell in cells) for cells in (numbers, new_safe, new_mines)]
             steps.append(Step(places[0], TOTAL in finding.clues, places[1], places[2], text))

@@ -16,59 +16,70 @@ def named(cell: Cell) -> str:
     return f"row {cell[0]}, column {cell[1]}"
 
 
-def sentence(grid: np.ndarray, clues: Sequence[Clue], safe: list[int], mines: list[int], goal: int) -> str:
-    """`clues` hold what the earlier steps have left of them, with any total last."""
+def sentence(
+    grid: np.ndarray, clues: Sequence[Clue], larger: int | None, safe: list[int], mines: list[int], goal: int
+) -> str:
+    """`clues` hold what the earlier steps have left of them. The first `larger` outnumber the others."""
 
     def name(cell: int) -> str:
         return named(divmod(cell, grid.shape[1]))
+
+    def numbers(some: Sequence[Clue]) -> str:
+        return _listed([f"the {grid.flat[at]} at {name(at)}" for at, _, _ in some if at != TOTAL], "number")
 
     def claim(cells: list[int], of_one: str, of_several: str) -> list[str]:
         names = [name(cell) for cell in sorted(cells, key=lambda cell: cell != goal)]
         return [f"{_listed(names, 'cell')} {of_several if cells[1:] else of_one}"] if cells else []
 
-    numbers = [f"the {grid.flat[clue.at]} at {name(clue.at)}" for clue in clues if clue.at != TOTAL]
-    if clues[-1].at == TOTAL:
-        reason = _from_the_total(clues[:-1], numbers, clues[-1])
-    elif len(clues) == 1:
-        reason = _from_one(clues[0], numbers[0], int(grid.flat[clues[0].at]))
-    elif len(clues) == 2:
-        reason = _from_two(clues[0], clues[1], *numbers)
-    else:
-        reason = f"nothing else fits {_listed(numbers, 'number')} together"
     claims = claim(mines, "is a mine", "are mines") + claim(safe, "is safe", "are safe")
-    return f"{reason[0].upper()}{reason[1:]}, so {', and '.join(claims)}."
+    all_claims = ", and ".join(claims)
+    total = next((clue for clue in clues if clue.at == TOTAL), None)
+    if len(clues) == 1:
+        reason = _total_alone(total) if total else _one(clues[0], numbers(clues), int(grid.flat[clues[0].at]))
+    elif larger is None:
+        around = f"the total's {counted(total.need, 'remaining mine')}" if total else "mines"
+        return f"Try every way to fit {around} to {numbers(clues)}: each time, {all_claims}."
+    elif total:
+        taken = sum(clue.need for clue in clues) - total.need
+        if taken < total.need:
+            rest = f"only {taken} can lie beside {numbers(clues)}"
+        else:
+            rest = f"{numbers(clues)} {_needs(len(clues) - 1)} {'it' if taken == 1 else 'them all'}"
+        reason = f"the total leaves {counted(total.need, 'mine')} to find, and {rest}"
+    else:
+        need, taken = (sum(clue.need for clue in side) for side in (clues[:larger], clues[larger:]))
+        reason = f"{numbers(clues[:larger])} still {_needs(larger)} {counted(need, 'mine')}"
+        reason += " in all" * (larger > 1)
+        if need == taken:
+            reason += f", and any place for {_them(need)} also fills {numbers(clues[larger:])}"
+        else:
+            reason += f", and at most {taken} of them can lie beside {numbers(clues[larger:])}"
+            filled = "that number" if len(clues) - larger == 1 else "those numbers"
+            all_claims = (
+                f"; the {'last mine fills' if taken == 1 else 'other mines fill'} {filled}, so ".join(claims)
+            )
+    return f"{reason[0].upper()}{reason[1:]}, so {all_claims}."
 
 
-def _from_one(clue: Clue, name: str, number: int) -> str:
+def _one(clue: Clue, name: str, number: int) -> str:
     if clue.need == 0:
         return f"{name} {_ALL_ITS_MINES.get(number, f'has all {number} of its mines')}"
     need = counted(clue.need, "mine" if clue.need == number else "more mine")
     return f"{name} needs {need} and has only {counted(clue.need, 'cell')} left for {_them(clue.need)}"
 
 
-def _from_two(larger: Clue, smaller: Clue, name: str, other: str) -> str:
-    need = f"{name} still needs {counted(larger.need, 'mine')}"
-    if larger.need == smaller.need:
-        return f"{need}, and any place for {_them(larger.need)} also fills {other}"
-    return f"{need}, and exactly {smaller.need} can lie beside {other}"
+def _total_alone(total: Clue) -> str:
+    if total.need == 0:
+        return "the total leaves no mine to find"
+    return f"the total leaves {counted(total.need, 'mine')} to find in {counted(len(total.cells), 'cell')}"
 
 
-def _from_the_total(clues: Sequence[Clue], names: list[str], total: Clue) -> str:
-    left = f"the total leaves {counted(total.need, 'mine')} to find"
-    if not clues:
-        return f"{left} in {counted(len(total.cells), 'cell')}" if total.need else "all the mines are found"
-    numbers, taken = _listed(names, "number"), sum(clue.need for clue in clues)
-    beside = frozenset().union(*(clue.cells for clue in clues))
-    apart = len(beside) == sum(len(clue.cells) for clue in clues)
-    if apart and taken == total.need:
-        return f"{left}, and {numbers} {'need' if clues[1:] else 'needs'} {_them(taken, 'all of them')}"
-    if apart:
-        return f"{left}, and only {taken} can lie beside {numbers}"
-    return f"{left}, and nothing else fits that with {numbers}"
+def _needs(subjects: int) -> str:
+    return "needs" if subjects == 1 else "need"
 
 
-def _them(count: int, several: str = "them") -> str:
-    return "it" if count == 1 else several
+def _them(count: int) -> str:
+    return "it" if count == 1 else "them"
 
 
 def _listed(names: list[str], noun: str) -> str:

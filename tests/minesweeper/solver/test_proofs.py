@@ -39,17 +39,21 @@ def follows(grid, total, clues, known):
     }
 
 
-def check(grid, mines, proof):
+def check(grid, mines, proof, lean=True):
     known = dict.fromkeys(cells_of(grid == EXPLODED), 1)
     for step in proof.steps:
         assert proof.cell not in known
         claims = dict.fromkeys(step.safe, 0) | dict.fromkeys(step.mines, 1)
         assert claims
         assert all(grid[clue] < HIDDEN for clue in step.clues)
-        assert claims.items() <= follows(grid, mines if step.uses_total else None, step.clues, known).items()
+        total = mines if step.uses_total else None
+        assert claims.items() <= follows(grid, total, step.clues, known).items()
         if len(claims) <= 6 >= len(step.clues):
             assert all(f"row {row}, column {col}" in step.text for row, col in [*step.clues, *claims])
         assert step.text.isascii()
+        if lean and 2 <= len(step.clues) <= 5:
+            for fewer in itertools.combinations(step.clues, len(step.clues) - 1):
+                assert not claims.items() <= follows(grid, total, fewer, known).items()
         known |= claims
     assert known[proof.cell] == proof.is_mine
 
@@ -133,6 +137,14 @@ def test_the_positions_of_expert_games():
             "The total leaves 1 mine to find, and the 1 at row 0, column 1 needs it, "
             "so row 0, column 3 is safe.",
         ),
+        (
+            "HHHH H13H",
+            3,
+            (1, 0),
+            "The 3 at row 1, column 2 still needs 3 mines, and at most 1 of them can lie beside the 1 at "
+            "row 1, column 1, so row 0, column 3 and row 1, column 3 are mines; the last mine fills that "
+            "number, so row 1, column 0 and row 0, column 0 are safe.",
+        ),
         ("1H", 1, (0, 0), "The cell at row 0, column 0 is open, so it is safe."),
     ],
 )
@@ -147,7 +159,7 @@ def test_a_search_that_runs_out_of_work_still_gives_a_sound_proof(monkeypatch):
         proof = explain(grid, mines)
         assert (proof is not None) == safe.any()
         if proof:
-            check(grid, mines, proof)
+            check(grid, mines, proof, lean=False)
 
 
 def test_a_tangle_gives_its_easy_proofs_and_refuses_the_rest():
