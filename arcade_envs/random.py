@@ -13,7 +13,7 @@ __all__ = ["derive_seed"]
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 _MIX_1 = np.uint64(0xBF58476D1CE4E5B9)
 _MIX_2 = np.uint64(0x94D049BB133111EB)
-_TASK_KEY = np.uint64(int.from_bytes(b"tasks", "big"))
+TASK_KEY = np.uint64(int.from_bytes(b"tasks", "big"))
 TASK_SPAN = 2**52
 """How many tasks there are when `num_tasks` sets no limit."""
 
@@ -43,7 +43,7 @@ def pick_task(bits: Any, num_tasks: Any, start_task: Any) -> Any:
 
 def task_key(task: Any) -> Any:
     """The key of the stream from which a task's content comes."""
-    return number(_TASK_KEY, np.uint64(task))
+    return number(TASK_KEY, np.uint64(task))
 
 
 def keys_from_seeds(seeds: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Breakout for gymnax. Its rules and observations are the very functions of the NumPy back end."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
@@ -10,16 +11,16 @@ import numpy as np
 from flax import struct
 from gymnax.environments import environment
 
+from arcade_envs._util.checks import ArgumentError
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout import game as batch
 from arcade_envs.breakout import observations, physics, pixels, stacks, walls
-from arcade_envs.breakout.options import MAX_LEVEL, MAX_LIVES
-from arcade_envs.breakout.state import SLOT
+from arcade_envs.breakout.options import MAX_LEVEL, MAX_LIVES, Options
+from arcade_envs.breakout.state import REWARDS, SLOT
 from arcade_envs.game import State, tightest
-from arcade_envs.jax.environment import LARGEST, GameEnvironment, refuse, small_tasks
-
-FEWEST_WALLS, MOST_WALLS = 2**16, 2**20
-"""In the table of the tasks' walls."""
+from arcade_envs.jax.environment import LARGEST, GameEnvironment, draw_task, small_tasks
+from arcade_envs.jax.wide import Wide
+from arcade_envs.random import TASK_KEY, below, number
 
 
 @struct.dataclass
@@ -57,9 +58,12 @@ _TYPES = {
 
 @struct.dataclass
 class EnvParams(environment.EnvParams):
-    repeat_action_probability: float = 0.0
-    lives: int = 3
-    level: int = 1
+    repeat_action_probability: float = Options.repeat_action_probability
+    lives: int = Options.lives
+    level: int = Options.level
+    reward_point: float = Options.reward_point
+    reward_hit: float = Options.reward_hit
+    reward_miss: float = Options.reward_miss
 
 
 @struct.dataclass
@@ -71,20 +75,34 @@ class WallParams(EnvParams):
     start_task: int = 0
 
 
+def _broadcasting(method: Callable[..., Any]) -> Callable[..., Any]:
+    """The rules that NumPy shares broadcast on purpose, whatever the caller forbids in their own code."""
+
+    @functools.wraps(method)
+    def allowed(*arguments: Any, **keywords: Any) -> Any:
+        with jax.numpy_rank_promotion("allow"):
+            return method(*arguments, **keywords)
+
+    return allowed
+
+
 class Breakout(GameEnvironment):
     def __init__(self, game: batch.Breakout) -> None:
         super().__init__(game)
         (settings,) = game.arrays.settings
         self.settings = {name: min(settings[name].item(), LARGEST) for name in settings.dtype.names}
         self.stacked = [key.removeprefix("past_") for key in stacks.KEYS if self.options.frame_stack > 1]
+        self.check_params(self.default_params)
 
     @property
     def default_params(self) -> EnvParams:
         options = self.options
         steps = options.max_frames and -(-options.max_frames // options.frameskip)
         limit = tightest(steps, self.game.step_cap, LARGEST)
-        return EnvParams(limit, options.repeat_action_probability, options.lives, options.level)
+        names = "repeat_action_probability", "lives", "level", *REWARDS
+        return EnvParams(limit, **{name: getattr(options, name) for name in names})
 
+    @_broadcasting
     def reset_env(self, key: jax.Array, params: EnvParams) -> tuple[jax.Array, EnvState]:
         lives, level = jnp.clip(params.lives, 1, MAX_LIVES), jnp.clip(params.level, 1, MAX_LEVEL)
         start = {"frames": 0, "score": 0, "last_action": c.NOOP, "lives": lives, "first_lives": lives}
@@ -97,6 +115,7 @@ class Breakout(GameEnvironment):
     def _content(self, key: jax.Array, params: Any) -> dict[str, Any]:
         return {"wall": c.FULL_BRICKS, "paddle_width": c.PADDLE_WIDTH, "ball_speed": 1, "task": -1}
 
+    @_broadcasting
     def step_env(self, key: jax.Array, state: EnvState, action: Any, params: EnvParams) -> tuple[Any, ...]:
         action = self._checked(action)
         action = jnp.where((action >= 0) & (action < self.num_actions), action, c.NOOP)
@@ -111,15 +130,17 @@ class Breakout(GameEnvironment):
         # The frames count the points from zero, so that a reward stays exact beside any score.
         game = {name: getattr(state, name) for name in _TYPES} | {"score": jnp.float32(0)}
         game, _ = jax.lax.scan(frame, game, jax.random.uniform(key, (self.options.frameskip, 2), jnp.float32))
-        reward, game["score"] = game["score"], state.score + game["score"]
+        reward = jnp.float32(physics.reward(vars(params), game["score"], state.lives - game["lives"]))
+        game["score"] += state.score
         past = {name: jnp.where(playing, shown[1:], shown[:-1]) for name, shown in _shown(state).items()}
         state = EnvState(time=state.time + playing, past=past, **game)
         info = {name: game[name] for name in self.game.info_fields}
         return self.get_obs(state), state, reward, self.is_terminated(state, params), info
 
+    @_broadcasting
     def get_obs(self, state: EnvState, params: Any = None, key: Any = None) -> jax.Array:
         game, shape = vars(state), self.game.observation.shape
-        if self.options.obs_type == "state":
+        if self.options.obs_type != "pixels":
             parts = observations.vector_parts(jnp, self.settings, game, *shape)
             return jnp.concatenate(parts, dtype=jnp.float32)
 
@@ -154,18 +175,6 @@ class Breakout(GameEnvironment):
 
 
 class Walls(Breakout):
-    """The generator of walls needs 64 bits, so it fills a table beforehand, from `start_task` on."""
-
-    def __init__(self, game: batch.Walls) -> None:
-        super().__init__(game)
-        first, count = self.options.start_task, max(self.options.num_tasks, FEWEST_WALLS)
-        if count > MOST_WALLS:
-            refuse(f"num_tasks={count}", f"the table of walls holds at most {MOST_WALLS:,}")
-        if first + count > LARGEST:
-            refuse(f"start_task={first}", "the tasks from there on do not fit 32 bits")
-        self.tasks = range(first, first + count)
-        self.walls = walls.walls_of(np.arange(first, first + count))
-
     @property
     def default_params(self) -> WallParams:
         names = "paddle_width", "ball_speed", "num_tasks", "start_task"
@@ -177,30 +186,35 @@ class Walls(Breakout):
 
     def _check_arguments(self, known: dict[str, Any]) -> None:
         if isinstance(wall := known.get("wall"), str):
-            raise TypeError(f"params.wall must be (6, 8) hit points, all zero for the task's, not {wall!r}")
+            raise ArgumentError(
+                f"params.wall must be (6, 8) hit points, all zero for the task's, not {wall!r}"
+            )
         by_task = np.array_equal(known.get("wall", ()), np.zeros((c.ROWS, c.COLS)))
         super()._check_arguments(known | {"wall": "random"} if by_task else known)
-        first = known.get("start_task", self.tasks.start)
-        last = first + max(known.get("num_tasks", 0) - 1, 0)
-        if first not in self.tasks or last not in self.tasks:
-            raise ValueError(
-                f"this environment has the walls of the tasks {self.tasks[0]:,} to {self.tasks[-1]:,}, not "
-                f"{first:,} to {last:,}: give that start_task and num_tasks to make()"
-            )
 
     def _content(self, key: jax.Array, params: WallParams) -> dict[str, Any]:
-        first = jnp.clip(params.start_task, self.tasks[0], self.tasks[-1])
-        count = jnp.minimum(
-            jnp.where(params.num_tasks > 0, params.num_tasks, LARGEST), self.tasks.stop - first
-        )
-        task = first + jax.random.randint(key, (), 0, count, jnp.int32)
+        task = draw_task(key, params)
         wall = jnp.clip(jnp.asarray(params.wall), 0, c.MOST_HIT_POINTS).reshape(c.ROWS * c.COLS)
         return {
-            "wall": jnp.where(wall.any(), wall, jnp.asarray(self.walls)[task - self.tasks.start]),
+            "wall": jnp.where(wall.any(), wall, _wall_of(task)),
             "paddle_width": jnp.clip(params.paddle_width, *c.PADDLE_WIDTHS),
             "ball_speed": jnp.clip(params.ball_speed, *c.BALL_SPEEDS),
             "task": task,
         }
+
+
+def _wall_of(task: jax.Array) -> jax.Array:
+    """`walls.design` and `walls.hit_points`, with pairs of words in place of their 64 bits."""
+    first = number(Wide.of(TASK_KEY), Wide.of(task))
+    # Written out, this chain would be fused into its users, and XLA would compute it again for each.
+    extra, chain = jax.lax.scan(lambda bits, _: (number(first, bits), bits), first, length=3)
+    second, third = (Wide(chain.high[link], chain.low[link]) for link in (1, 2))
+    family = below(first, np.uint64(len(walls.COUNTS))).low
+    firsts, counts = (jnp.asarray(table.astype(np.uint32))[family] for table in (walls.FIRSTS, walls.COUNTS))
+    shape, palette = firsts + below(second, counts).low, below(third, np.uint64(len(walls.PALETTES))).low
+    bits = jnp.stack([extra.low, extra.high])[:, None] >> jnp.arange(32, dtype=jnp.uint32) & 1
+    bands = jnp.asarray(walls.SHAPES)[shape]
+    return jnp.asarray(walls.PALETTES)[palette, bands] + (bits.ravel()[: bands.size] > 0) * (bands > 0)
 
 
 def _when(mask: jax.Array, rule: Callable[..., physics.Changes], game: dict[str, Any], *values: Any) -> Any:

@@ -70,10 +70,10 @@ _FAMILIES = [
     [shape.ravel() for shape in family() if np.count_nonzero(shape) >= _FEWEST_BRICKS]
     for family in (_stripes, _pyramids, _tunnels, _checkers, _fortresses, _scatter)
 ]
-_SHAPES = np.concatenate(_FAMILIES).astype(np.uint8)
-_COUNTS = np.array([len(shapes) for shapes in _FAMILIES], np.uint64)
-_FIRSTS = _COUNTS.cumsum() - _COUNTS
-_PALETTES = np.array([(0, *order) for order in permutations(TOUGHNESS)], np.uint8)
+SHAPES = np.concatenate(_FAMILIES).astype(np.uint8)
+COUNTS = np.array([len(shapes) for shapes in _FAMILIES], np.uint64)
+FIRSTS = COUNTS.cumsum() - COUNTS
+PALETTES = np.array([(0, *order) for order in permutations(TOUGHNESS)], np.uint8)
 
 
 # These two are plain arithmetic, for arrays in NumPy and for scalars in kernels.
@@ -82,16 +82,16 @@ def design(task: Any) -> tuple[Any, Any, Any]:
     first = task_key(task)
     second = number(first, first)
     third = number(first, second)
-    family = below(first, np.uint64(len(_COUNTS)))
-    shape = _FIRSTS[family] + below(second, _COUNTS[family])
-    palette = below(third, np.uint64(len(_PALETTES)))
+    family = below(first, np.uint64(len(COUNTS)))
+    shape = FIRSTS[family] + below(second, COUNTS[family])
+    palette = below(third, np.uint64(len(PALETTES)))
     return shape, palette, number(first, third)
 
 
 def hit_points(shape: Any, palette: Any, brick: Any, bits: Any) -> Any:
     """The lowest of the `bits` is this brick's."""
-    band = _SHAPES[shape, brick]
-    return _PALETTES[palette, band] + np.uint8(bits & np.uint64(1)) * (band > 0)
+    band = SHAPES[shape, brick]
+    return PALETTES[palette, band] + np.uint8(bits & np.uint64(1)) * (band > 0)
 
 
 def walls_of(tasks: Any) -> np.ndarray:

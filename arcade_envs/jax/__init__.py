@@ -8,9 +8,9 @@ from arcade_envs._util.extras import needs_extra
 from arcade_envs.registry import find_id, game_spec
 
 with needs_extra("jax", "arcade_envs.jax"):
-    from arcade_envs.jax.environment import GameEnvironment, refuse
+    from arcade_envs.jax.environment import GameEnvironment, LegacyStepAPIWrapper, refuse
 
-__all__ = ["GameEnvironment", "make"]
+__all__ = ["GameEnvironment", "LegacyStepAPIWrapper", "make"]
 
 
 def make(env_id: str, **arguments: Any) -> tuple[GameEnvironment, Any]:
@@ -19,7 +19,14 @@ def make(env_id: str, **arguments: Any) -> tuple[GameEnvironment, Any]:
     spec = game_spec(env_id)
     if spec.jax is None:
         raise ValueError(f"{spec.name} has no JAX version")
-    for name in arguments.keys() & {"backend", "render_mode", "num_envs", "num_threads", "autoreset_mode"}:
+    for name in arguments.keys() & {
+        "backend",
+        "render_mode",
+        "num_envs",
+        "num_threads",
+        "autoreset_mode",
+        "copy",
+    }:
         refuse(name, "it belongs to the Gymnasium environments")
     if arguments.get("obs_type") == "rgb":
         refuse("obs_type='rgb'", "Pygame draws those frames")

@@ -7,10 +7,11 @@ from typing import Any, NoReturn
 import jax
 import jax.numpy as jnp
 import numpy as np
+from gymnax import wrappers
 from gymnax.environments import environment, spaces
 
 from arcade_envs._util import checks
-from arcade_envs.game import Game, State
+from arcade_envs.game import Field, Game, State
 
 LARGEST = 2**31 - 1
 """Of JAX's default integers. It stands for `None` in a limit."""
@@ -23,6 +24,22 @@ def refuse(what: str, reason: str) -> NoReturn:
 def small_tasks(tasks: np.ndarray) -> np.ndarray:
     """A task beyond 32 bits loses its number. The game's content is in the state all the same."""
     return np.where(tasks > LARGEST, -1, tasks)
+
+
+def draw_task(key: jax.Array, params: Any, shape: tuple[int, ...] = ()) -> jax.Array:
+    """From the set that `params.num_tasks` and `params.start_task` name, as far as 32 bits reach."""
+    first = jnp.maximum(params.start_task, 0)
+    count = jnp.minimum(jnp.where(params.num_tasks > 0, params.num_tasks, LARGEST), LARGEST - first)
+    return jnp.int32(first + jax.random.randint(key, shape, 0, count, jnp.int32))
+
+
+class LegacyStepAPIWrapper(wrappers.LegacyStepAPIWrapper):
+    """gymnax's wrapper for steps of five values, as Rejax takes them, made safe to copy and pickle."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):  # `copy` asks an empty wrapper for these, and gymnax's recurses without end
+            raise AttributeError(name)
+        return super().__getattr__(name)
 
 
 class GameEnvironment(environment.Environment):
@@ -43,6 +60,12 @@ class GameEnvironment(environment.Environment):
         dtype, shape, low, high = self.game.observation
         return spaces.Box(low, high, shape, dtype)
 
+    def state_space(self, params: Any = None) -> spaces.Dict:
+        """The bounds are those of a snapshot, as far as it has the same keys."""
+        _, state = jax.eval_shape(self.reset_env, jax.random.key(0), self.default_params)
+        bounds = self.game.state_fields | self.game.added_fields | {"time": Field(int, (), 0, LARGEST)}
+        return _space_of(vars(state), bounds)
+
     def reset(self, key: jax.Array, params: Any = None) -> tuple[jax.Array, Any]:
         """gymnax's reset, which first checks those parameters that are not traced."""
         if params is not None:
@@ -61,11 +84,15 @@ class GameEnvironment(environment.Environment):
 
     def _check_arguments(self, known: dict[str, Any]) -> None:
         dataclasses.replace(self.options, **known)
+        if (end := known.get("start_task", 0) + known.get("num_tasks", 0)) > LARGEST:
+            refuse(f"a start_task plus num_tasks of {end:,}", "it does not fit 32 bits")
 
     def from_snapshot(self, snapshot: Mapping[str, Any]) -> Any:
         """The state of a Gymnasium environment's `get_state()`. A batch's gives states for `vmap`."""
         if not isinstance(snapshot, Mapping):
-            raise TypeError(f"expected the dict that get_state() returns, not {type(snapshot).__name__}")
+            raise checks.ArgumentError(
+                f"expected the dict that get_state() returns, not {type(snapshot).__name__}"
+            )
         slots = np.shape(snapshot.get("version", 1))
         games = self._games(slots)
         games.set_state(snapshot, batched=bool(slots))
@@ -100,8 +127,21 @@ class GameEnvironment(environment.Environment):
         action = jnp.asarray(action)
         if action.shape or not jnp.issubdtype(action.dtype, jnp.integer):
             given = f"{action.dtype} of shape {action.shape}"
-            raise TypeError(f"an action must be one whole number, not {given}; jax.vmap steps a batch")
+            raise checks.ArgumentError(
+                f"an action must be one whole number, not {given}; jax.vmap steps a batch"
+            )
         return action.astype(jnp.int32)
+
+
+def _space_of(part: Any, bounds: Mapping[str, Field], name: str = "") -> Any:
+    if isinstance(part, dict):  # gymnax cannot look into an empty Dict
+        return spaces.Dict({key: _space_of(value, bounds, key) for key, value in part.items() if value != {}})
+    low, high = {"b": (0, 1), "u": (0, 256**part.dtype.itemsize - 1)}.get(
+        part.dtype.kind, (-LARGEST, LARGEST)
+    )
+    if field := bounds.get(name):
+        low, high = field.low, field.high if part.dtype.kind == "f" else min(high, field.high)
+    return spaces.Box(part.dtype.type(low), part.dtype.type(high), part.shape, part.dtype)
 
 
 def _narrowed(values: np.ndarray) -> jax.Array:

@@ -10,10 +10,9 @@ from flax import struct
 from gymnax.environments import environment
 
 from arcade_envs.game import State, tightest
-from arcade_envs.jax.environment import LARGEST, GameEnvironment, refuse, small_tasks
+from arcade_envs.jax.environment import LARGEST, GameEnvironment, draw_task, refuse, small_tasks
 from arcade_envs.minesweeper import game
 from arcade_envs.minesweeper.codes import CHORD, EXPLODED, FLAG, HIDDEN, MARK, QUESTION, REVEAL
-from arcade_envs.minesweeper.jax_bits import choose, flood, grow, pack, scramble, unpack
 from arcade_envs.minesweeper.options import REWARDS, Options
 from arcade_envs.random import number
 
@@ -54,16 +53,9 @@ class Minesweeper(GameEnvironment):
         names = "mines", *REWARDS, "num_tasks", "start_task"
         return EnvParams(limit, **{name: getattr(options, name) for name in names})
 
-    def _check_arguments(self, known: dict[str, Any]) -> None:
-        super()._check_arguments(known)
-        if (end := known.get("start_task", 0) + known.get("num_tasks", 0)) > LARGEST:
-            refuse(f"a start_task plus num_tasks of {end:,}", "it does not fit 32 bits")
-
     def reset_env(self, key: jax.Array, params: EnvParams) -> tuple[jax.Array, EnvState]:
-        first, by_task = jnp.maximum(params.start_task, 0), (params.num_tasks > 0) | (params.start_task > 0)
-        count = jnp.minimum(jnp.where(params.num_tasks > 0, params.num_tasks, LARGEST), LARGEST - first)
-        drawn = jax.random.randint(key, (2,), 0, count, jnp.int32)
-        task = jnp.int32(jnp.where(by_task, first + drawn[0], -1))
+        by_task, drawn = (params.num_tasks > 0) | (params.start_task > 0), draw_task(key, params, (2,))
+        task = jnp.int32(jnp.where(by_task, drawn[0], -1))
         state = EnvState(
             time=jnp.int32(0),
             grid=jnp.full(self.shape, HIDDEN, jnp.int8),
@@ -78,14 +70,14 @@ class Minesweeper(GameEnvironment):
         playing = ~(self.is_terminated(state, params) | self.is_truncated(state, params))
         chosen = jnp.arange(self.num_actions).reshape(-1, *self.shape) == self._checked(action)
         moves = chosen & self._legal(state) & playing
-        grid, clicked = state.grid, pack(moves[REVEAL])
+        grid, clicked = state.grid, _pack(moves[REVEAL])
         mined = self._mines(state, clicked)
         if self.options.moves == "all":
             grid = jnp.where(moves[MARK], jnp.where(grid == QUESTION, HIDDEN, grid + 1), grid)
-            clicked |= grow(pack(moves[CHORD])) & pack(grid == HIDDEN)
+            clicked |= _grow(_pack(moves[CHORD])) & _pack(grid == HIDDEN)
 
-        shown = flood(clicked, ~grow(mined), pack((grid == HIDDEN) | (grid == QUESTION)))
-        shown, board = unpack(shown, self.options.cols), unpack(mined, self.options.cols)
+        shown = _flood(clicked, ~_grow(mined), _pack((grid == HIDDEN) | (grid == QUESTION)))
+        shown, board = _unpack(shown, self.options.cols), _unpack(mined, self.options.cols)
         clues = jnp.where(board, EXPLODED, _count(board))
         state = state.replace(time=state.time + playing, grid=jnp.where(shown, clues, grid), board=board)
 
@@ -115,7 +107,7 @@ class Minesweeper(GameEnvironment):
         if self.options.obs_type == "grid":
             return state.grid
         codes = jnp.arange(self.game.observation.shape[0], dtype=jnp.int8)
-        return (state.grid == codes[:, None, None]).astype(jnp.uint8)
+        return (state.grid[None] == codes[:, None, None]).astype(jnp.uint8)
 
     def is_terminated(self, state: EnvState, params: Any = None) -> jax.Array:
         return _lost(state) | _won(state)
@@ -136,10 +128,10 @@ class Minesweeper(GameEnvironment):
 
     def _mines(self, state: EnvState, clicked: jax.Array) -> jax.Array:
         """The packed board, which the first reveal lays."""
-        laid = pack(state.board)
-        spared = {"any": jnp.zeros_like(clicked), "safe": clicked, "zero": grow(clicked)}
-        allowed = pack(jnp.ones(self.shape, bool)) & ~spared[self.options.first_click]
-        return laid | choose(state.mines * (clicked.any() & ~laid.any()), allowed, state.order)
+        laid = _pack(state.board)
+        spared = {"any": jnp.zeros_like(clicked), "safe": clicked, "zero": _grow(clicked)}
+        allowed = _pack(jnp.ones(self.shape, bool)) & ~spared[self.options.first_click]
+        return laid | _choose(state.mines * (clicked.any() & ~laid.any()), allowed, state.order)
 
     def _read(self, games: game.Minesweeper) -> EnvState:
         snapshot, slots = games.get_state(), games.slots
@@ -155,7 +147,7 @@ class Minesweeper(GameEnvironment):
 
 def _order_of(task: Any) -> Any:
     """It must never change: a task is the same in every release."""
-    return scramble(task.astype(np.uint32) ^ np.array([0x9E3779B9, 0x7F4A7C15], np.uint32))
+    return _scramble(task.astype(np.uint32) ^ np.array([0x9E3779B9, 0x7F4A7C15], np.uint32))
 
 
 def _lost(state: EnvState) -> jax.Array:
@@ -171,3 +163,72 @@ def _count(cells: jax.Array) -> jax.Array:
     padded = jnp.pad(cells.astype(jnp.int8), 1)
     columns = padded[:-2] + padded[1:-1] + padded[2:]
     return columns[:, :-2] + columns[:, 1:-1] + columns[:, 2:]
+
+
+# The two loops work on sets of cells packed into uint32 (rows, words). Under `vmap` every slot takes as
+# many turns of a loop as the slowest, so a turn has to be cheap.
+_BITS = 32
+
+
+def _pack(cells: jax.Array) -> jax.Array:
+    rows, cols = cells.shape
+    width = min(cols, _BITS)
+    bits = jnp.pad(cells, ((0, 0), (0, -cols % width))).reshape(rows, -1, width)
+    return (bits << jnp.arange(width, dtype=jnp.uint32)[None, None]).sum(axis=2, dtype=jnp.uint32)
+
+
+def _unpack(words: jax.Array, cols: int) -> jax.Array:
+    bits = words[:, :, None] >> jnp.arange(min(cols, _BITS), dtype=jnp.uint32)[None, None] & 1
+    return bits.reshape(len(words), -1)[:, :cols] > 0
+
+
+def _grow(cells: jax.Array) -> jax.Array:
+    """The cells with their eight neighbours, which may lie past the end of a row."""
+    wide = cells | cells << 1 | cells >> 1
+    if cells.shape[1] > 1:
+        beside = jnp.pad(cells, ((0, 0), (1, 1)))
+        wide |= beside[:, :-2] >> (_BITS - 1) | beside[:, 2:] << (_BITS - 1)
+    wide = jnp.pad(wide, ((1, 1), (0, 0)))
+    return wide[:-2] | wide[1:-1] | wide[2:]
+
+
+def _flood(start: jax.Array, zeros: jax.Array, openable: jax.Array) -> jax.Array:
+    """`start`, and the `openable` cells that it reaches through `zeros`."""
+
+    def spread(pair: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
+        opened, ring = pair
+        ring = _grow(ring & zeros) & openable & ~opened
+        return opened | ring, ring
+
+    return jax.lax.while_loop(lambda pair: pair[1].any(), spread, (start, start))[0]
+
+
+def _choose(count: jax.Array, allowed: jax.Array, order: jax.Array) -> jax.Array:
+    """The first `count` of the `allowed` cells, in the random order that the two uint32 of `order` fix.
+
+    Each turn tosses a coin for every cell. Heads come first, so either they are all chosen and the search
+    goes on among the tails, or it goes on among them. That is a quickselect, with no sort and no ties.
+    """
+    places = jnp.arange(allowed.size, dtype=jnp.uint32).reshape(allowed.shape)
+
+    def halve(search: tuple[jax.Array, ...]) -> tuple[jax.Array, ...]:
+        wanted, chosen, left, turn = search
+        heads = left & _scramble(_scramble(order[0] + turn * allowed.size + places) ^ order[1])
+        found = _size(heads)
+        taken = jnp.where(found <= wanted, heads, 0)
+        left = jnp.where(found <= wanted, left & ~heads, heads)
+        return jnp.where(found <= wanted, wanted - found, wanted), chosen | taken, left, turn + 1
+
+    start = jnp.minimum(count, _size(allowed)), jnp.zeros_like(allowed), allowed, jnp.uint32(0)
+    return jax.lax.while_loop(lambda search: search[0] > 0, halve, start)[1]
+
+
+def _scramble(bits: jax.Array) -> jax.Array:
+    """MurmurHash3's finaliser (Appleby, 2011), on uint32."""
+    bits = (bits ^ bits >> 16) * np.uint32(0x85EBCA6B)
+    bits = (bits ^ bits >> 13) * np.uint32(0xC2B2AE35)
+    return bits ^ bits >> 16
+
+
+def _size(cells: jax.Array) -> jax.Array:
+    return jax.lax.population_count(cells).sum(dtype=jnp.int32)
