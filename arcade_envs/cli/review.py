@@ -6,62 +6,69 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from arcade_envs._util.files import check_writable, replacing
-from arcade_envs.minesweeper.analysis.review import Review, review
-from arcade_envs.minesweeper.analysis.wording import describe, printable, sum_up
-from arcade_envs.replay.storage import load_replay, replay_files
+from rich.console import Console
+from rich.progress import track
 
-JSON_VERSION = 1
+from arcade_envs._util.files import check_outputs, replacing
+from arcade_envs._util.words import printable
+from arcade_envs.minesweeper.analysis import history
+from arcade_envs.minesweeper.analysis.review import Review, review
+from arcade_envs.minesweeper.analysis.wording import describe, sum_up
+from arcade_envs.replay import Replay, last_game_path, load_replay
+from arcade_envs.replay.storage import replay_files
+
+JSON_VERSION = 2
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "file",
-        type=Path,
-        nargs="?",
-        metavar="FILE",
-        help="a replay or a folder (default: the last game played)",
-    )
-    add("--all", action="store_true", help="list the safe reveals of a game too")
+    add, meaning = parser.add_argument, "a replay or a folder (default: the last game played)"
+    add("file", type=Path, nargs="?", metavar="FILE", help=meaning)
+    add("--all", action="store_true", help="list every reveal, and not only the guesses")
     add("--json", type=Path, metavar="F", help="also write the review there, with every reveal")
 
 
 def run(arguments: argparse.Namespace) -> int:
     path, output = arguments.file, arguments.json
-    if output:
-        check_writable(output)
-        if path and output.exists() and output.samefile(path):
-            raise ValueError(f"--json {output} would overwrite the replay")
-    if path is not None and path.is_dir():
-        content = _review_folder(path)
+    files = replay_files(path) if path and path.is_dir() else None
+    check_outputs([output], inputs=files or [path or last_game_path()])
+    if files:
+        content = _review_folder(files, arguments.all)
     else:
-        graded = _review_file(path)
+        _, graded = _review_file(path)
         print(describe(graded, arguments.all))
         content = graded.as_dict()
     if output:
         with replacing(output) as draft:
-            draft.write_text(json.dumps({"version": JSON_VERSION, **content}, indent=1) + "\n")
+            draft.write_bytes(json.dumps({"version": JSON_VERSION, **content}, indent=1).encode() + b"\n")
     return 1 if content.get("skipped") else 0
 
 
-def _review_file(path: Path | None) -> Review:
+def _review_file(path: Path | None) -> tuple[Replay, Review]:
     replay = load_replay(path)
     try:
-        return review(replay)
+        return replay, review(replay)
     except ValueError as error:
         raise ValueError(f"{path or 'the last game'}: {error}") from None
 
 
-def _review_folder(folder: Path) -> dict[str, Any]:
-    reviews, skipped = [], {}
-    for path in replay_files(folder):
+def _review_folder(files: list[Path], every_move: bool) -> dict[str, Any]:
+    reviews, games, skipped, console = [], [], {}, Console(stderr=True)
+    for path in track(files, "Grading", console=console, transient=True, disable=not console.is_terminal):
         try:
-            reviews.append((path.name, _review_file(path)))
+            replay, graded = _review_file(path)
         except (ValueError, OSError, ModuleNotFoundError) as error:
             skipped[path.name] = str(error).removeprefix(f"{path}: ")
             print(printable(f"Skipped {path}: {skipped[path.name]}"), file=sys.stderr)
+        else:
+            reviews.append((path.name, graded))
+            games.append(history.Played.of(path, replay, graded))
     if not reviews:
-        raise ValueError(f"no game in {folder} could be reviewed")
-    print(sum_up(reviews))
-    return {"games": [{"file": name, **graded.as_dict()} for name, graded in reviews], "skipped": skipped}
+        raise ValueError(f"no game in {files[0].parent} could be reviewed")
+    standings = history.standings(games)
+    in_full = [f"{printable(name)}\n{describe(graded, True)}" for name, graded in reviews if every_move]
+    print(*in_full, *filter(None, (sum_up(reviews), history.table(standings))), sep="\n\n")
+    return {
+        "games": [{"file": name, **graded.as_dict()} for name, graded in reviews],
+        "history": [standing.as_dict() for standing in standings],
+        "skipped": skipped,
+    }
