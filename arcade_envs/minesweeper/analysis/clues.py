@@ -4,6 +4,7 @@ The solver counts whole positions in compiled code. A proof asks many small ques
 only whether a layout exists, so plain Python answers them sooner than Numba would start.
 """
 
+import itertools
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
@@ -12,6 +13,7 @@ TOTAL, _SUPPOSED = -1, -2
 """In place of a clue's cell: the mine total, and a supposition about one cell."""
 
 _BITS, _GUARD = 5, 16  # each clue's need is a field of one integer, and a borrow clears the field's guard
+_MAX_ON_SIDES = 8
 _MAX_TRIES = 400  # in the search for the fewest clues
 
 
@@ -57,9 +59,9 @@ class Layouts:
 
     def __init__(self, clues: Sequence[Clue], work: Work) -> None:
         total = next((clue for clue in clues if clue.at == TOTAL), None)
-        numbers = [
-            clue for region in regions([clue for clue in clues if clue is not total]) for clue in region
-        ]
+        numbers = [clue for clue in clues if clue is not total]
+        if len(numbers) > 5:  # few clues are quick in any order
+            numbers = [clue for region in regions(numbers) for clue in region]
         words = 1 + (_BITS * len(numbers) + (max(total.need, 0) if total else 0)) // 1024
         work.spend(4 * words * len(numbers))
         guards = needs = room = 0
@@ -161,24 +163,38 @@ def regions(clues: Sequence[Clue]) -> Iterator[list[Clue]]:
 
 
 def sides(clues: Sequence[Clue]) -> tuple[list[Clue], list[Clue]] | None:
-    """The larger and the smaller side, if the clues can be set against each other as a person would.
+    """A larger and a smaller side, if the clues can be set against each other as a person would.
 
-    Clues on one side share no cell. If one side needs as many mines more than the other as it has cells to
-    itself, then those are mines, and the cells that the other has to itself are safe.
+    If one side needs as many mines more than the other as it has cells to itself, then those are mines, and
+    the cells that count more for the other side are safe. Only against the total may the larger side overlap.
     """
-    teams: tuple[list[Clue], list[Clue]] = [], []
-    cells: tuple[set[int], set[int]] = set(), set()
-    for clue in next(regions(clues)):
-        side = not cells[0].isdisjoint(clue.cells)
-        if not cells[side].isdisjoint(clue.cells):
-            return None
-        teams[side].append(clue)
-        cells[side].update(clue.cells)
-    for larger, smaller in (0, 1), (1, 0):
-        surplus = sum(clue.need for clue in teams[larger]) - sum(clue.need for clue in teams[smaller])
-        if surplus == len(cells[larger] - cells[smaller]) and cells[0] != cells[1]:
-            return sorted(teams[larger]), sorted(teams[smaller])
+    numbers, total = ([clue for clue in clues if (clue.at == TOTAL) == wanted] for wanted in (False, True))
+    splits = [(numbers, total), (total, numbers)] if total else []
+    for size in range(1, min(len(numbers), 4) if not total and len(numbers) <= _MAX_ON_SIDES else 0):
+        for some in itertools.combinations(numbers, size):
+            if not overlap(some):
+                splits.append((list(some), [clue for clue in numbers if clue not in some]))
+    for larger, smaller in splits:
+        weights = balance(larger, smaller).values()
+        surplus = sum(clue.need for clue in larger) - sum(clue.need for clue in smaller)
+        if any(weights) and surplus == sum(weight for weight in weights if weight > 0):
+            return larger, smaller
     return None
+
+
+def balance(larger: Iterable[Clue], smaller: Iterable[Clue]) -> dict[int, int]:
+    """For each cell, how many more clues of the larger side it touches than of the smaller."""
+    weights: dict[int, int] = defaultdict(int)
+    for side, sign in (larger, 1), (smaller, -1):
+        for clue in side:
+            for cell in clue.cells:
+                weights[cell] += sign
+    return weights
+
+
+def overlap(clues: Iterable[Clue]) -> set[int]:
+    """The cells that two or more of the clues touch."""
+    return {cell for one, other in itertools.combinations(clues, 2) for cell in one.cells & other.cells}
 
 
 def fewest(clues: Sequence[Clue], cells: Iterable[int], layout: Set[int], work: Work) -> list[Clue] | None:
@@ -189,7 +205,7 @@ def fewest(clues: Sequence[Clue], cells: Iterable[int], layout: Set[int], work: 
     """
     around = clues_around(clues)
     unlike = {tuple(around[cell]): cell for cell in cells}.values()
-    queue: deque[tuple[int, frozenset[Clue]]] = deque((cell, frozenset()) for cell in unlike)
+    queue = deque((cell, frozenset([clue])) for cell in unlike for clue in around[cell])
     seen = set(queue)
     for _ in range(_MAX_TRIES):
         cell, chosen = queue.popleft()

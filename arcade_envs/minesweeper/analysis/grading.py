@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from arcade_envs import minesweeper
 from arcade_envs._util.checks import one_of
-from arcade_envs.minesweeper.analysis.proofs import Proof, explain
+from arcade_envs.minesweeper.analysis.proofs import Proof, prove
 from arcade_envs.minesweeper.codes import FIRST_CLICKS, HIDDEN
 from arcade_envs.minesweeper.grids import Cell, checked_position
 
@@ -90,7 +90,7 @@ class Assessment:
 
     def _proof_of(self, cell: Cell | None) -> Proof | None:
         try:
-            return explain(self.grid, self.mines, cell)
+            return prove(self.grid, self.mines, cell, self.chances)
         except minesweeper.TooTangledError:
             return None
 

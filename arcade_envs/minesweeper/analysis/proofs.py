@@ -4,7 +4,7 @@ The search always takes the easiest kind of step that teaches anything: one clue
 last the mine total. Each finding remembers the findings that it rests on, and the proof is those alone.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,8 +21,10 @@ from arcade_envs.minesweeper.analysis.clues import (
     Layouts,
     OutOfWorkError,
     Work,
+    balance,
     clues_around,
     fewest,
+    overlap,
     regions,
     sides,
 )
@@ -74,14 +76,16 @@ def explain(grid: ArrayLike, mines: int, cell: Cell | None = None) -> Proof | No
     Raises ValueError if no layout fits, and TooTangledError if no easy proof exists and counting gives up.
     """
     grid, mines = checked_position(grid, mines)
-    goal = None
-    if cell is not None:
-        row, col = checked_cell(cell, grid.shape)
-        goal = row * grid.shape[1] + col
-        if not HIDDEN <= grid[row, col] < EXPLODED:
-            _Search(grid, mines, None).certain_cells()
-            return _evident(grid, (row, col))
-    return _Search(grid, mines, goal).proof()
+    return prove(grid, mines, None if cell is None else checked_cell(cell, grid.shape))
+
+
+def prove(grid: np.ndarray, mines: int, cell: Cell | None, chances: np.ndarray | None = None) -> Proof | None:
+    """`explain` for checked arguments. The position's `chances`, if they are at hand, save a count."""
+    search = _Search(grid, mines, None if cell is None else cell[0] * grid.shape[1] + cell[1], chances)
+    if cell is None or HIDDEN <= grid[cell] < EXPLODED:
+        return search.proof()
+    search.certain_cells()  # which refuses an impossible position
+    return _evident(grid, cell)
 
 
 def _evident(grid: np.ndarray, cell: Cell) -> Proof:
@@ -103,8 +107,8 @@ class _Finding(NamedTuple):
 class _Search:
     """A goal of None stands for any safe cell."""
 
-    def __init__(self, grid: np.ndarray, mines: int, goal: int | None) -> None:
-        self.grid, self.total, self.goal = grid, mines, goal
+    def __init__(self, grid: np.ndarray, mines: int, goal: int | None, chances: np.ndarray | None) -> None:
+        self.grid, self.total, self.goal, self.chances = grid, mines, goal, chances
         self.clues = _clues_of(grid, mines)
         self.unmet = [clue for clue in self.clues.values() if clue.at != TOTAL]
         """What is left of the numbers, given `safe` and `mines`."""
@@ -141,18 +145,17 @@ class _Search:
 
     def certain_cells(self) -> tuple[set[int], set[int]] | None:
         """All safe cells and all mines, or None if the position is too tangled."""
-        with suppress(OutOfWorkError):
-            if layouts := Layouts([*self.unmet, self._unmet_total()], self.work):
-                safe, mines = layouts.certain()
-                return safe | self.safe, mines | self.mines
-        try:  # the solver counts further, and says what is wrong with an impossible position
-            chances = minesweeper.mine_probabilities(self.grid, self.total).ravel()
-        except minesweeper.TooTangledError:
-            return None
-        hidden = self.clues[TOTAL].cells
-        return {cell for cell in hidden if chances[cell] == 0}, {
-            cell for cell in hidden if chances[cell] == 1
-        }
+        if (chances := self.chances) is None:
+            with suppress(OutOfWorkError):
+                if layouts := Layouts([*self.unmet, self._unmet_total()], self.work):
+                    safe, mines = layouts.certain()
+                    return safe | self.safe, mines | self.mines
+            try:  # the solver counts further, and says what is wrong with an impossible position
+                chances = minesweeper.mine_probabilities(self.grid, self.total)
+            except minesweeper.TooTangledError:
+                return None
+        safe, mines = (set(np.flatnonzero(chances == value).tolist()) for value in (0, 1))
+        return safe & self.clues[TOTAL].cells, mines & self.clues[TOTAL].cells
 
     def _by_one_clue(self) -> list[_Finding]:
         self.work.spend(len(self.unmet))
@@ -183,12 +186,11 @@ class _Search:
         return sorted(found, key=price)[:1]
 
     def _by_sides(self, larger: Sequence[Clue], smaller: Sequence[Clue]) -> _Finding:
-        first, second = (
-            Counter(c for clue in side for c in self.clues[clue.at].cells) for side in (larger, smaller)
-        )
-        full, empty = first.keys() - second.keys(), second.keys() - first.keys()
-        shared = {cell for side in (first, second) for cell in side if side[cell] > 1}
-        premises = shared | (full & self.safe) | (empty & self.mines)
+        first, second = ([self.clues[clue.at] for clue in side] for side in (larger, smaller))
+        weights = balance(first, second)
+        full, empty = ({cell for cell in weights if sign * weights[cell] > 0} for sign in (1, -1))
+        shared = overlap(first) | overlap(second)  # for the sentence, which tells whether a side overlaps
+        premises = ((full | shared) & self.safe) | ((empty | shared) & self.mines)
         clues = tuple(clue.at for clue in (*larger, *smaller))
         return _Finding(clues, premises, empty - self.mines, full - self.safe, len(larger))
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from arcade_envs._util.words import counted
-from arcade_envs.minesweeper.analysis.clues import TOTAL, Clue
+from arcade_envs.minesweeper.analysis.clues import TOTAL, Clue, overlap
 from arcade_envs.minesweeper.grids import Cell
 
 _MOST_NAMED = 12
+_NO_SHARING = ", with no room for a mine that counts for two"
 _ALL_ITS_MINES = {0: "touches no mine", 1: "has its mine", 2: "has both its mines"}
 
 
@@ -40,18 +41,15 @@ def sentence(
         around = f"the total's {counted(total.need, 'remaining mine')}" if total else "mines"
         return f"Try every way to fit {around} to {numbers(clues)}: each time, {all_claims}."
     elif total:
-        taken = sum(clue.need for clue in clues) - total.need
-        if taken < total.need:
-            rest = f"only {taken} can lie beside {numbers(clues)}"
-        else:
-            rest = f"{numbers(clues)} {_needs(len(clues) - 1)} {'it' if taken == 1 else 'them all'}"
-        reason = f"the total leaves {counted(total.need, 'mine')} to find, and {rest}"
+        others = [clue for clue in clues if clue is not total]
+        reason = _against_the_total(total, others, numbers(others), is_larger=clues[0] is total)
     else:
         need, taken = (sum(clue.need for clue in side) for side in (clues[:larger], clues[larger:]))
         reason = f"{numbers(clues[:larger])} still {_needs(larger)} {counted(need, 'mine')}"
         reason += " in all" * (larger > 1)
         if need == taken:
             reason += f", and any place for {_them(need)} also fills {numbers(clues[larger:])}"
+            reason += _NO_SHARING * bool(overlap(clues[larger:]))
         else:
             reason += f", and at most {taken} of them can lie beside {numbers(clues[larger:])}"
             filled = "that number" if len(clues) - larger == 1 else "those numbers"
@@ -66,6 +64,19 @@ def _one(clue: Clue, name: str, number: int) -> str:
         return f"{name} {_ALL_ITS_MINES.get(number, f'has all {number} of its mines')}"
     need = counted(clue.need, "mine" if clue.need == number else "more mine")
     return f"{name} needs {need} and has only {counted(clue.need, 'cell')} left for {_them(clue.need)}"
+
+
+def _against_the_total(total: Clue, clues: Sequence[Clue], names: str, is_larger: bool) -> str:
+    left, need = f"the total leaves {counted(total.need, 'mine')} to find", sum(clue.need for clue in clues)
+    if need > total.need:
+        return f"{left}, and {names} need {need}, which takes a mine in every cell that they share"
+    if need < total.need:
+        reason = f"{left}, and at most {need} can lie beside {names}"
+    elif is_larger:
+        reason = f"{left}, and {names} touch every cell left and need as many"
+    else:
+        reason = f"{left}, and {names} {_needs(len(clues))} {'it' if need == 1 else 'them all'}"
+    return reason + _NO_SHARING * bool(overlap(clues))
 
 
 def _total_alone(total: Clue) -> str:
