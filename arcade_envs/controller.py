@@ -1,5 +1,5 @@
-"""The public name of `display.controller.Controller`."""
+"""The public name of `display.play.Controller`."""
 
-from arcade_envs.display.controller import Controller
+from arcade_envs.display.play import Controller
 
 __all__ = ["Controller"]

@@ -32,7 +32,7 @@ class BreakoutEnv(GameEnv):
 
     def get_keys_to_action(self) -> dict[tuple[int, ...], int]:
         """The keys for `gymnasium.utils.play`, which looks up everything that is held down."""
-        from arcade_envs.breakout.ui.keys import DIRECTIONS, SERVE
+        from arcade_envs.breakout.ui.play import DIRECTIONS, SERVE
 
         actions: dict[tuple[int, ...], int] = {(SERVE,): FIRE}
         for key, direction in DIRECTIONS.items():

@@ -9,19 +9,20 @@ from arcade_envs._util import checks
 from arcade_envs._util.files import writable_folder
 from arcade_envs.cli.environment import add_environment_arguments
 from arcade_envs.display.arcade import Arcade
-from arcade_envs.display.controller import Controller
-from arcade_envs.display.play import Play
-from arcade_envs.display.window import Window, require_screen
+from arcade_envs.display.play import Controller, Play
+from arcade_envs.display.window import require_screen
 from arcade_envs.registry import ENV_IDS, game_spec
 from arcade_envs.replay import Recorder
-from arcade_envs.replay.window import show
+from arcade_envs.replay.reel import Reel, reel_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Without ENV, a menu opens."
     add_environment_arguments(parser, optional=True)
     parser.add_argument("--seed", type=int, metavar="S", help="play the same games every time")
-    parser.add_argument("--record", type=Path, metavar="FOLDER", help="keep a replay of every game there")
+    parser.add_argument(
+        "--record", type=Path, metavar="FOLDER", help="also keep a replay of every game there"
+    )
     for name, flag in _flags_of_all_games().items():
         parser.add_argument(f"--{name}", **flag)
 
@@ -38,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
     )
     if arguments.record and not writable_folder(arguments.record):
         raise OSError(f"cannot record into {arguments.record}: it is no folder that takes new files")
-    arcade = Arcade(seed, functools.partial(_record, folder=arguments.record))
+    arcade = Arcade(seed, functools.partial(record, folder=arguments.record))
     if controls is not None:
         arcade.play(controls.start(env_id, settings, seed, **flags))
     arcade.run()
@@ -53,17 +54,21 @@ def _controls(env_id: str, flags: dict[str, Any]) -> Any:
     return controls
 
 
-def _record(controller: Controller, folder: Path | None) -> None:
+def record(controller: Controller, folder: Path | None = None) -> None:
+    """Keep the controller's games, and let it review them."""
     controller.env = recorder = Recorder(controller.env, None, keep_last=True)
     recorder.folder = str(folder) if folder else None  # unchecked: if it is gone by now, the game goes on
     if isinstance(controller, Play):
-        recorder.clock, controller.review = controller.clock, functools.partial(_review, recorder)
+        recorder.clock, recorder.notes = controller.clock, controller.notes
+        controller.keep_as_best, controller.review = recorder.mark_best, functools.partial(_review, recorder)
 
 
-def _review(recorder: Recorder, window: Window) -> None:
-    if (replay := recorder.last) is not None:
-        # A graded game opens on its verdict. Any other plays from its start.
-        show(replay, odds=True, at_end=bool(game_spec(replay.env_id).reel), window=window)
+def _review(recorder: Recorder) -> Reel | None:
+    if recorder.last is None:
+        return None
+    reel = reel_of(recorder.last)
+    reel.look_back()
+    return reel
 
 
 def _flags_of_all_games() -> dict[str, dict[str, Any]]:

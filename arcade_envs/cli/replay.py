@@ -4,11 +4,13 @@ import argparse
 from pathlib import Path
 
 from arcade_envs._util import checks
+from arcade_envs._util.files import check_outputs
+from arcade_envs.cli.play import record
+from arcade_envs.display.arcade import Arcade
 from arcade_envs.display.video import VideoFile
 from arcade_envs.display.window import require_screen
-from arcade_envs.registry import game_spec
 from arcade_envs.replay import load_replay
-from arcade_envs.replay.window import show, write_video
+from arcade_envs.replay.reel import SPEEDS, reel_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,19 +24,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="ours or a player's (default: the last game played)",
     )
     add("--out", type=Path, metavar="VIDEO", help="write a .gif or an .mp4, instead of opening a window")
-    add("--odds", action="store_true", help="in Minesweeper, show the odds before each move")
+    add("--odds", action="store_true", help="show the odds before each move, if the game has any")
     add("--speed", type=float, default=1.0, metavar="X", help="play X times as fast (default: 1)")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    speed = checks.real_number("--speed", arguments.speed, 0.1, 1000)
+    speed = checks.real_number("--speed", arguments.speed, *SPEEDS)
+    check_outputs([arguments.out], inputs=[arguments.file])
     video = VideoFile(arguments.out) if arguments.out else None
-    replay = load_replay(arguments.file)
-    if arguments.odds and not game_spec(replay.env_id).reel:
-        raise ValueError(f"--odds does not apply to {replay.env_id}")
+    reel = reel_of(load_replay(arguments.file))
+    if arguments.odds and not reel.has_odds:
+        raise ValueError(f"--odds does not apply to {reel.replay.env_id}")
+    reel.odds, reel.speed = arguments.odds, speed
     if video is None:
         require_screen("Without one, add `--out game.gif` or `--out game.mp4` to get a video.")
-        show(replay, arguments.odds, speed)
+        arcade = Arcade(None, record)  # since a person may play on from a replay
+        arcade.begin_with(reel)
+        arcade.run()
     else:
-        write_video(replay, video, arguments.odds, speed)
+        reel.write(video)
         print(f"Wrote {video.path}")

@@ -1,52 +1,72 @@
-"""One window that goes back and forth between the menu and a game."""
+"""One window, and the screens that take turns in it."""
 
 from collections.abc import Callable
 from typing import Any
 
 import pygame
 
-from arcade_envs.display import menu
 from arcade_envs.display.choices import Chosen
-from arcade_envs.display.controller import Controller
-from arcade_envs.display.play import Play
+from arcade_envs.display.menu import Menu
+from arcade_envs.display.play import Controller, Play
+from arcade_envs.display.screen import Screen
 from arcade_envs.display.window import Window
 from arcade_envs.registry import ENV_IDS, game_spec
 
-_TITLE = "Arcade"
-_FPS = 60
+_KEY_REPEAT = (300, 40)  # milliseconds
 
 
 class Arcade:
+    """The screens lie on a stack, with the game at the bottom if there is one. It begins with the menu."""
+
     def __init__(self, seed: int | None, prepare: Callable[[Controller], None] = lambda _: None) -> None:
         """`prepare` gets each new controller before its first move."""
         self._controls = _controls_with_pages()
         self.chosen = Chosen({name: one.MENU for name, one in self._controls.items()})
-        self.menu, self.window = menu.Menu(self.chosen), Window(_TITLE, menu.SIZE)
+        self.menu = Menu(self.chosen, lambda game, *rules: self._controls[game].start(*rules, seed))
+        self.window = Window(self.menu.title, self.menu.size)
         self.controller: Play | None = None
-        self.running = True
-        self._seed, self._prepare = seed, prepare
-        self._stale = True
+        self.screens: list[Screen] = []
+        self._prepare = prepare
+        self.begin_with(self.menu)
+
+    @property
+    def running(self) -> bool:
+        return bool(self.screens) and not self.window.closed
+
+    def begin_with(self, screen: Screen) -> None:
+        """End the present game, and close every other screen."""
+        self._end_game()
+        self.screens = [screen]
+        self._show_top()
 
     def play(self, controller: Controller) -> None:
-        """End the present game, and take this one into the window."""
-        self._end_game()
         self._prepare(controller)
         if not isinstance(controller, Play):  # it has a window of its own, and no way to the menu
             self.window.close()
             controller.run()
             return
-        self.controller, controller.display.window = controller, self.window
-        self._resume(controller)
+        self.begin_with(controller)
+        self.controller = controller
 
     def tick(self) -> None:
-        if (controller := self.controller) is None or controller.wants_menu:
-            self._tick_menu()
-        else:
-            controller.tick()
-            self.running = controller.running
-            if controller.wants_menu:
-                self._open_menu(controller)
-        self.running &= not self.window.closed
+        screen = self.screens[-1]
+        screen.tick()
+        if isinstance(screen, Play) and (game := self._page_of(screen)):
+            self.chosen.take_preferences(game, screen)
+        if self.window.closed:
+            return
+        sequel, screen.sequel, screen.size = screen.sequel, None, self.window.size
+        if isinstance(screen, Play) and screen.wants_menu:
+            sequel, screen.wants_menu = self._menu_over(screen), False
+        if isinstance(sequel, Controller):
+            self.play(sequel)
+        elif sequel is not None:
+            self.screens.append(sequel)
+            self._show_top()
+        elif not screen.running:
+            self.screens.pop()
+            if self.screens:
+                self._show_top()
 
     def run(self) -> None:
         try:
@@ -56,41 +76,21 @@ class Arcade:
             self._end_game()
             self.window.close()
 
-    def _tick_menu(self) -> None:
-        if self._stale:
-            self.window.show(self.menu.draw(), _FPS)
-        else:
-            self.window.wait(_FPS)
-        self._stale = False
-        for event in self.window.events():
-            self._stale = True
-            asked = "Quit" if event.type == pygame.QUIT else self.menu.handle(event)
-            if asked is not None:
-                self._leave_menu(asked)
-                return
+    def _show_top(self) -> None:
+        screen = self.screens[-1]
+        screen.window, screen.running, screen.stale = self.window, True, True
+        if isinstance(screen, Play) and (game := self._page_of(screen)):
+            vars(screen).update(self.chosen.preferences(game))
+        self.window.reshape(screen.title, screen.size)
+        if pygame.display.get_init():
+            pygame.key.set_repeat(*_KEY_REPEAT * screen.repeats_keys)
 
-    def _open_menu(self, controller: Play) -> None:
-        controller.size = self.window.size
+    def _menu_over(self, controller: Play) -> Menu:
         if game := self._page_of(controller):
             self.chosen.turn_to(game, controller.env_id)
-        self.menu.can_go_back = self._stale = True
+        self.menu.can_go_back = True
         self.menu.refresh()
-        self.window.reshape(_TITLE, menu.SIZE)
-
-    def _leave_menu(self, asked: str) -> None:
-        self.chosen.save()
-        if asked == "Play":
-            self.play(self._controls[self.chosen.game].start(*self.menu.game(), self._seed))
-        elif asked == "Back" and self.controller:
-            self._resume(self.controller)
-        else:
-            self.running = False
-
-    def _resume(self, controller: Play) -> None:
-        if game := self._page_of(controller):
-            vars(controller).update(self.chosen.preferences(game))
-        controller.wants_menu, controller.stale = False, True
-        self.window.reshape(controller.title, controller.size)
+        return self.menu
 
     def _page_of(self, controller: Play) -> str | None:
         own = controller.game.spec.controls.load()

@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pygame
 
 from arcade_envs.display.stored import StoredTable
-from arcade_envs.registry import find_id
+from arcade_envs.game import Late
+from arcade_envs.registry import ENV_IDS, find_id, known_ids
 
 ON_OFF = {"Off": False, "On": True}
 
@@ -56,7 +57,9 @@ class Page:
     best: Callable[[Mapping[str, Any]], str | None]
     """From all the arguments of an environment to the best result under them, in words."""
     poster: Callable[[], pygame.Surface]
-    """A small picture, 160 x 64."""
+    """A picture in the shape of 160 x 64. A larger one stays sharp in a large window."""
+    screens: Mapping[str, Late[Callable[[], Any]]] = field(default_factory=dict)
+    """More buttons, each with the `Screen` that it opens."""
 
     @property
     def variants(self) -> Mapping[str, str]:
@@ -86,9 +89,9 @@ class Chosen:
 
     def turn_to(self, game: str, env_id: str) -> None:
         """Show this page, and a variant of this id if it has one."""
-        self.game = game
+        self.game, newest = game, ENV_IDS[known_ids()[env_id]]
         variants = [self.values["variant"], *self.page.variants.values()]
-        self.values["variant"] = next((name for name in variants if find_id(name) == env_id), variants[0])
+        self.values["variant"] = next((name for name in variants if find_id(name) == newest), variants[0])
 
     def applicable(self, variant: str) -> list[Choice]:
         return [choice for choice in self.page.choices if choice.only_in in (None, variant)]
@@ -100,6 +103,13 @@ class Chosen:
     def preferences(self, game: str) -> dict[str, Any]:
         names = [choice.name for choice in self.pages[game].choices if choice.preference]
         return {name: self._values[game][name] for name in names}
+
+    def take_preferences(self, game: str, controller: Any) -> None:
+        """Remember those that the person changed while playing."""
+        taken = {name: getattr(controller, name) for name in self.preferences(game)}
+        if taken != self.preferences(game):
+            self._values[game].update(taken)
+            self.save()
 
     def save(self) -> None:
         try:

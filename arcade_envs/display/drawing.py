@@ -8,6 +8,7 @@ import numpy as np
 import pygame
 
 Colour = tuple[int, int, int]
+Size = tuple[int, int]
 
 WHITE: Colour = (255, 255, 255)
 BLACK: Colour = (0, 0, 0)
@@ -21,39 +22,40 @@ def mix(colour: Colour, other: Colour, share: float) -> Colour:
     return red, green, blue
 
 
-def new_surface(size: tuple[int, int], colour: Colour = BLACK) -> pygame.Surface:
+def scaled(pair: tuple[float, float], scale: float) -> Size:
+    return round(pair[0] * scale), round(pair[1] * scale)
+
+
+def new_surface(size: Size, colour: Colour = BLACK) -> pygame.Surface:
     """An opaque surface. Its depth is fixed, so that pictures do not depend on the screen's."""
     surface = pygame.Surface(size, depth=32)
     surface.fill(colour)
     return surface
 
 
-def sprite(size: tuple[int, int], behind: Colour, paint: Callable[["Pen"], None]) -> pygame.Surface:
-    """A picture with smooth edges, which fade to a transparent `behind`."""
-    large = pygame.Surface((size[0] * _OVERSAMPLING, size[1] * _OVERSAMPLING), pygame.SRCALPHA)
-    large.fill((*behind, 0))
-    paint(Pen(large, _OVERSAMPLING))
-    return pygame.transform.smoothscale(large, size)
-
-
 class Pen:
-    """Draws shapes on a surface, in units of `scale` pixels."""
+    """Draws on a surface in units of `scale` pixels, so that one picture is sharp at any size."""
 
-    def __init__(self, surface: pygame.Surface, scale: float) -> None:
-        self._surface, self._scale = surface, scale
+    def __init__(self, surface: pygame.Surface, scale: float = 1) -> None:
+        self.surface, self.scale = surface, scale
 
     def zoomed(self, factor: float) -> "Pen":
-        return Pen(self._surface, self._scale * factor)
+        return Pen(self.surface, self.scale * factor)
+
+    def place(self, picture: pygame.Surface, **anchor: tuple[float, float]) -> None:
+        """Draw a picture of this pen's scale at an anchor of its rectangle, such as `center=(x, y)`."""
+        in_pixels = {name: scaled(point, self.scale) for name, point in anchor.items()}
+        self.surface.blit(picture, picture.get_rect(**in_pixels))
 
     def box(self, colour: Colour, x: float, y: float, width: float, height: float, radius: float = 0) -> None:
-        *rect, corner = (round(length * self._scale) for length in (x, y, width, height, radius))
-        pygame.draw.rect(self._surface, colour, rect, border_radius=corner)
+        *rect, corner = (round(length * self.scale) for length in (x, y, width, height, radius))
+        pygame.draw.rect(self.surface, colour, rect, border_radius=corner)
 
     def disc(self, colour: Colour, x: float, y: float, radius: float) -> None:
-        pygame.draw.circle(self._surface, colour, (x * self._scale, y * self._scale), radius * self._scale)
+        pygame.draw.circle(self.surface, colour, (x * self.scale, y * self.scale), radius * self.scale)
 
     def polygon(self, colour: Colour, *points: tuple[float, float]) -> None:
-        pygame.draw.polygon(self._surface, colour, [(x * self._scale, y * self._scale) for x, y in points])
+        pygame.draw.polygon(self.surface, colour, [(x * self.scale, y * self.scale) for x, y in points])
 
     def stroke(self, colour: Colour, width: float, *points: tuple[float, float]) -> None:
         """A line through the points, with round ends."""
@@ -65,24 +67,42 @@ class Pen:
             self.disc(colour, x, y, width / 2)
 
 
-@functools.lru_cache(maxsize=512)
-def line_of_text(words: str, size: int, colour: Colour) -> pygame.Surface:
-    """Words in Pygame's own font, at the full height of a line."""
-    # The picture is cached but not the font, which dies when anyone calls pygame.quit().
+def sprite(size: Size, behind: Colour, paint: Callable[[Pen], None], scale: float = 1) -> pygame.Surface:
+    """A picture with smooth edges, which fade to a transparent `behind`."""
+    size = scaled(size, scale)
+    large = pygame.Surface(scaled(size, _OVERSAMPLING), pygame.SRCALPHA)
+    large.fill((*behind, 0))
+    paint(Pen(large, scale * _OVERSAMPLING))
+    return pygame.transform.smoothscale(large, size)
+
+
+def font(size: int) -> pygame.font.Font:
+    """Pygame's own. It is not cached, since it dies when anyone calls pygame.quit()."""
     pygame.font.init()
-    return pygame.font.Font(None, size).render(words, True, colour)
+    return pygame.font.Font(None, size)
 
 
 @functools.lru_cache(maxsize=512)
 def text(words: str, size: int, colour: Colour) -> pygame.Surface:
-    """Words cropped to their ink."""
-    rendered = line_of_text(words, size, colour)
+    """Words cropped to their ink. Observations hold these pixels, so they must not change."""
+    rendered = font(size).render(words, True, colour)
     return rendered.subsurface(rendered.get_bounding_rect())
 
 
-def place(surface: pygame.Surface, picture: pygame.Surface, **anchor: tuple[float, float]) -> None:
-    """Draw `picture` at an anchor of its rectangle, such as `center=(x, y)`."""
-    surface.blit(picture, picture.get_rect(**anchor))
+@functools.lru_cache(maxsize=1024)
+def lettering(words: str, size: float, colour: Colour) -> pygame.Surface:
+    """Words for a person, at the full height of a line.
+
+    The font sets each letter on a whole pixel, which spaces small ones unevenly. So they are set large.
+    """
+    large = font(round(size * _OVERSAMPLING)).render(words, True, colour)
+    extent = scaled(large.get_size(), 1 / _OVERSAMPLING)
+    return pygame.transform.smoothscale(large, extent) if all(extent) else pygame.Surface((0, 0))
+
+
+def width_of(words: str, size: float) -> float:
+    """Of their `lettering`."""
+    return font(round(size * _OVERSAMPLING)).size(words)[0] / _OVERSAMPLING
 
 
 def as_surface(pixels: np.ndarray) -> pygame.Surface:

@@ -1,7 +1,6 @@
 """The menu of `arcade-envs play`. It knows no game: each one's controls declare a `Page`."""
 
 import functools
-import textwrap
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,15 +9,16 @@ import pygame
 from arcade_envs.agent import Setup
 from arcade_envs.display import widgets as w
 from arcade_envs.display.choices import Choice, Chosen
-from arcade_envs.display.drawing import mix, new_surface, place
+from arcade_envs.display.drawing import Pen, Size, mix, scaled
+from arcade_envs.display.screen import Screen
 from arcade_envs.registry import find_id
 
-SIZE = (960, 600)
-
+_SIZE, _POSTER_SIZE = (960, 600), (160, 64)
 _GAMES = pygame.Rect(24, 20, 912, 88)
 _CHOICES = pygame.Rect(24, 124, 596, 396)
 _BEST = pygame.Rect(636, 124, 300, 140)
 _KEYS = pygame.Rect(636, 276, 300, 244)
+_SCREENS = pygame.Rect(24, 538, 240, 42)
 _ACTIONS = pygame.Rect(636, 538, 300, 42)
 _LABEL_WIDTH, _PADDING = 136, 16
 _PITCH_WITH_NOTE = 60
@@ -27,9 +27,18 @@ _ROW_KEYS = {pygame.K_UP: -1, pygame.K_DOWN: 1, pygame.K_TAB: 1}
 _VALUE_KEYS = {pygame.K_LEFT: -1, pygame.K_RIGHT: 1}
 
 
-class Menu:
-    def __init__(self, chosen: Chosen) -> None:
-        self.chosen, self.buttons = chosen, w.Buttons()
+class Menu(Screen):
+    shortcuts = {  # noqa: RUF012
+        **dict.fromkeys([pygame.K_RETURN, pygame.K_KP_ENTER], "Play"),
+        pygame.K_ESCAPE: "Close",
+        pygame.K_m: "Back",
+        pygame.K_q: "Quit",
+    }
+
+    def __init__(self, chosen: Chosen, start: Callable[[str, str, dict[str, Any]], Any]) -> None:
+        """`start` makes the controller of a page's game, from an id and its settings."""
+        super().__init__()
+        self.title, self.size, self.chosen, self._start = "Arcade", _SIZE, chosen, start
         self.can_go_back = False
         self._effects: dict[str, Callable[[], None]] = {}
         self._focus = -1  # the row that the keys change; the games are above the first
@@ -53,43 +62,56 @@ class Menu:
                 if variant == self.chosen.values["variant"]:
                     self.problem = str(error)
 
-    def handle(self, event: pygame.event.Event) -> str | None:
-        """Take an event, and return "Play", "Back" or "Quit" if it asks for that."""
-        asked = self._press(event) if event.type == pygame.KEYDOWN else self.buttons.follow(event)
-        if asked in self._effects:
-            self._effects[asked]()
-            return None
-        return None if asked == "Play" and self.problem else asked
+    def handle(self, event: pygame.event.Event) -> None:
+        if event.type == pygame.KEYDOWN:
+            self._press(event)
+        super().handle(event)
 
-    def draw(self) -> pygame.Surface:
-        frame = new_surface(SIZE, w.BACKGROUND)
-        self.buttons.rects, self._effects = {}, {}
-        self._draw_games(frame)
-        frame.blit(w.plate(_CHOICES.size, w.PANEL, 10), _CHOICES)
+    def push(self, button: str) -> None:
+        if button in self._effects:
+            self._effects[button]()
+            return
+        self.chosen.save()
+        if button in self.chosen.page.screens:
+            self.sequel = self.chosen.page.screens[button].load()()
+        elif button == "Play" and not self.problem:
+            self.sequel = self._start(self.chosen.game, *self.game())
+        elif button == "Quit":
+            self.window.close()
+        else:
+            super().push("Close" if button == "Back" and self.can_go_back else button)
+
+    def advance(self) -> None:
+        self.present(self._draw)
+
+    def _draw(self) -> Pen:
+        pen, self._effects = self.blank(_SIZE), {}
+        self._draw_games(pen)
+        w.plate(pen, _CHOICES, w.PANEL, 10)
         for row, choice in enumerate(self._rows()):
-            self._draw_choice(frame, row, choice)
-        _draw_table(frame, _BEST, "YOUR BEST", self.best, 21)
-        _draw_table(frame, _KEYS, "CONTROLS", self.chosen.page.keys, 19)
-        note = self.problem or "Arrow keys choose, digits type a number, and Enter plays."
-        for index, words in enumerate(lines := textwrap.wrap(note, 84, max_lines=2)):
-            middle = _ACTIONS.centery + 18 * index - 9 * (len(lines) - 1)
-            w.write(frame, words, 19, w.RED if self.problem else w.FAINT_INK, midleft=(28, middle))
+            self._draw_choice(pen, row, choice)
+        _draw_table(pen, _BEST, "YOUR BEST", self.best, 21)
+        _draw_table(pen, _KEYS, "CONTROLS", self.chosen.page.keys, 19)
+        left = _SCREENS.left
+        if screens := list(self.chosen.page.screens):
+            self.buttons.draw_row(pen, screens, _SCREENS)
+            left = _SCREENS.right + _PADDING
+        note = self.problem or "Arrow keys and digits choose. Enter plays."
+        area = pygame.Rect(left, _ACTIONS.top + 14, _CHOICES.right - left, _ACTIONS.height)
+        w.paragraph(pen, note, 19, w.RED if self.problem else w.FAINT_INK, area)
         actions = ["Quit", "Back", "Play"] if self.can_go_back else ["Quit", "Play"]
-        self.buttons.draw_row(frame, actions, _ACTIONS, lit=[] if self.problem else ["Play"])
-        return frame
+        self.buttons.draw_row(pen, actions, _ACTIONS, lit=[] if self.problem else ["Play"])
+        return pen
 
     def _rows(self) -> list[Choice]:
         return self.chosen.applicable(self.chosen.values["variant"])
 
-    def _press(self, event: pygame.event.Event) -> str | None:
+    def _press(self, event: pygame.event.Event) -> None:
         key, rows, games = event.key, self._rows(), list(self.chosen.pages)
-        if key in (pygame.K_RETURN, pygame.K_KP_ENTER):
-            return "Play"
-        if key in (pygame.K_ESCAPE, pygame.K_m) and self.can_go_back:
-            return "Back"
-        if key in (pygame.K_ESCAPE, pygame.K_q):
-            return "Quit"
-        if key in _ROW_KEYS:
+        screens = {name[0].lower(): name for name in self.chosen.page.screens}
+        if (initial := pygame.key.name(key)) in screens:
+            self.push(screens[initial])
+        elif key in _ROW_KEYS:
             self._focus, self._typing = (self._focus + 1 + _ROW_KEYS[key]) % (len(rows) + 1) - 1, False
         elif key in _VALUE_KEYS and self._focus < 0:
             self._turn_to(games[(games.index(self.chosen.game) + _VALUE_KEYS[key]) % len(games)])
@@ -103,7 +125,6 @@ class Menu:
                 self._choose(
                     self._focus, min(10 * value * self._typing + int(typed), numbers[-1]), typing=True
                 )
-        return None
 
     def _turn_to(self, game: str) -> None:
         self.chosen.game, self._focus = game, -1
@@ -118,29 +139,27 @@ class Menu:
         self._focus, self._typing = row, typing
         self.refresh()
 
-    def _draw_games(self, frame: pygame.Surface) -> None:
+    def _draw_games(self, pen: Pen) -> None:
         for game, rect in w.spread(list(self.chosen.pages), _GAMES, gap=16).items():
             self.buttons.rects[game], self._effects[game] = rect, functools.partial(self._turn_to, game)
             is_chosen = game == self.chosen.game
             if is_chosen:
-                outline = rect.inflate(4, 4)
-                frame.blit(w.plate(outline.size, w.GOLD if self._focus < 0 else w.BLUE, 12), outline)
+                w.plate(pen, rect.inflate(4, 4), w.GOLD if self._focus < 0 else w.BLUE, 12)
             glow = 0.3 if is_chosen else 0.12 * (game == self.buttons.hovered)
-            frame.blit(w.plate(rect.size, mix(w.PANEL, w.BLUE, glow), 10), rect)
-            place(frame, self.chosen.pages[game].poster(), midleft=(rect.left + 12, rect.centery))
+            w.plate(pen, rect, mix(w.PANEL, w.BLUE, glow), 10)
+            poster = _poster(self.chosen.pages[game].poster, scaled(_POSTER_SIZE, pen.scale))
+            pen.place(poster, midleft=(rect.left + 12, rect.centery))
             ink = w.INK if is_chosen else w.FAINT_INK
-            w.write(frame, game, 40, ink, midleft=(rect.left + 192, rect.centery + 2))
+            w.write(pen, game, 40, ink, midleft=(rect.left + 192, rect.centery + 2))
 
-    def _draw_choice(self, frame: pygame.Surface, row: int, choice: Choice) -> None:
+    def _draw_choice(self, pen: Pen, row: int, choice: Choice) -> None:
         left, value = _CHOICES.left + _PADDING, self.chosen.values[choice.name]
         width = _CHOICES.width - _LABEL_WIDTH - 2 * _PADDING
         pitch = (_CHOICES.height - 24) // max(4, len(self._rows()))
         area = pygame.Rect(left + _LABEL_WIDTH, _CHOICES.top + 22 + row * pitch, width, 36)
         if pitch >= _PITCH_WITH_NOTE:
-            w.write(frame, choice.note, 18, w.FAINT_INK, topleft=(area.left + 2, area.bottom + 6))
-        w.write(
-            frame, choice.label, 22, w.GOLD if row == self._focus else w.INK, midleft=(left, area.centery)
-        )
+            w.write(pen, choice.note, 18, w.FAINT_INK, topleft=(area.left + 2, area.bottom + 6))
+        w.write(pen, choice.label, 22, w.GOLD if row == self._focus else w.INK, midleft=(left, area.centery))
         if isinstance(choice.values, range):
             steps = {"-": -1, str(value): 0, "+": 1}
             effects = {label: functools.partial(self._step, row, step) for label, step in steps.items()}
@@ -150,16 +169,19 @@ class Menu:
             lit = {label for label, other in choice.values.items() if other == value}
         for label, rect in w.spread(list(effects), area, gap=4).items():
             name = f"{choice.label}: {label}"
-            self.buttons.rects[name], self._effects[name] = rect, effects[label]
-            self.buttons.draw(frame, name, label in lit, label)
+            self._effects[name] = effects[label]
+            self.buttons.draw(pen, name, rect, label in lit, label)
 
 
-def _draw_table(
-    frame: pygame.Surface, area: pygame.Rect, heading: str, rows: Mapping[str, str], size: int
-) -> None:
-    frame.blit(w.plate(area.size, w.PANEL, 10), area)
-    w.write(frame, heading, 18, w.GOLD, topleft=(area.left + _PADDING, area.top + 14))
+@functools.lru_cache(maxsize=8)
+def _poster(draw: Callable[[], pygame.Surface], size: Size) -> pygame.Surface:
+    return pygame.transform.smoothscale(draw(), size)
+
+
+def _draw_table(pen: Pen, area: pygame.Rect, heading: str, rows: Mapping[str, str], size: int) -> None:
+    w.plate(pen, area, w.PANEL, 10)
+    w.write(pen, heading, 18, w.GOLD, topleft=(area.left + _PADDING, area.top + 14))
     for index, (name, value) in enumerate(rows.items()):
         top = area.top + 40 + index * (size + 2)
-        w.write(frame, name, size, w.FAINT_INK, topleft=(area.left + _PADDING, top))
-        w.write(frame, value, size, topright=(area.right - _PADDING, top))
+        w.write(pen, name, size, w.FAINT_INK, topleft=(area.left + _PADDING, top))
+        w.write(pen, value, size, topright=(area.right - _PADDING, top))

@@ -1,19 +1,89 @@
-"""What our games' controllers share: buttons and their keys, the pause, the clock and the way to the menu."""
+"""The loop in which a person drives an environment, and what our games add to it."""
 
-from abc import abstractmethod
+import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
+import gymnasium as gym
 import pygame
 
-from arcade_envs.display.controller import Controller
-from arcade_envs.display.stopwatch import Stopwatch
-from arcade_envs.display.widgets import Buttons
-from arcade_envs.display.window import Window
+from arcade_envs.display import widgets
+from arcade_envs.display.drawing import Pen, Size
+from arcade_envs.display.screen import Screen
+from arcade_envs.display.stored import Record
+from arcade_envs.display.window import Window, asks_to_quit
+
+_ANSWERS = {
+    **dict.fromkeys([pygame.K_ESCAPE, pygame.K_n], "Keep playing"),
+    **dict.fromkeys([pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_y, pygame.K_q], "Quit"),
+}
 
 
-class Play(Controller):
-    """Draws for itself, once per frame, so a frame may hold any number of steps."""
+class Controller(ABC):
+    """Turns a person's keys and clicks into the steps of a registered environment."""
+
+    render_mode: ClassVar[str | None] = "human"
+
+    def __init__(self, env_id: str, settings: dict[str, Any]) -> None:
+        # One game needs no compiled back end, and this one starts at once.
+        self.env = gym.make(env_id, **{"backend": "numpy", **settings, "render_mode": self.render_mode})
+        unwrapped: Any = self.env.unwrapped
+        self.game, self.display = unwrapped.game, unwrapped.display
+        self.running = True
+
+    @abstractmethod
+    def handle(self, event: pygame.event.Event) -> None:
+        """Take one key, click or other event."""
+
+    @abstractmethod
+    def advance(self) -> None:
+        """Let one frame's time pass, by stepping, rendering or waiting."""
+
+    def close(self) -> None:
+        self.env.close()
+
+    def tick(self) -> None:
+        for event in self.display.window.events() if self.display.window else pygame.event.get():
+            if asks_to_quit(event):
+                self.running = False
+            else:
+                self.handle(event)
+        if self.running:
+            self.advance()
+        if self.display.window.closed:
+            self.running = False
+
+    def run(self) -> None:
+        try:
+            while self.running:
+                self.tick()
+        finally:
+            self.close()
+
+
+class Stopwatch:
+    """Call it for the seconds that it has run."""
+
+    def __init__(self) -> None:
+        self._earlier = 0.0
+        self._since: float | None = None
+
+    def __call__(self) -> float:
+        return self._earlier + (0.0 if self._since is None else time.monotonic() - self._since)
+
+    def run(self, running: bool) -> None:
+        self._earlier, self._since = self(), time.monotonic() if running else None
+
+    def clear(self) -> None:
+        self._earlier, self._since = 0.0, None
+
+
+class Play(Screen, Controller):
+    """A game with buttons, a pause, a clock and a way to the menu.
+
+    It draws for itself, once per frame, so a frame may hold any number of steps.
+    """
 
     render_mode = None
     shortcuts: ClassVar[Mapping[int, str]] = {
@@ -23,25 +93,33 @@ class Play(Controller):
         pygame.K_p: "Pause",
         pygame.K_m: "Menu",
         pygame.K_v: "Review",
+        pygame.K_ESCAPE: "Quit",
+        pygame.K_q: "Quit",
     }
-    """The button for which each key stands."""
 
     def __init__(self, env_id: str, settings: dict[str, Any]) -> None:
-        super().__init__(env_id, settings)
-        self.env_id, self.buttons, self.clock = env_id, Buttons(), Stopwatch()
+        Screen.__init__(self)
+        Controller.__init__(self, env_id, settings)
+        self.env_id, self.clock = env_id, Stopwatch()
         self.paused = self.over = self.wants_menu = False
-        self.stale = True
-        """Something has happened that the window does not show yet."""
-        self.review: Callable[[Window], None] | None = None
-        """Shows the game that has just ended in this window, until the person leaves it."""
+        self.question: widgets.Buttons | None = None
+        """The answers to "Quit?", while the person is asked that."""
+        self.review: Callable[[], Screen | None] | None = None
+        """Opens the game that has just ended."""
+        self.keep_as_best: Callable[[str], None] = lambda name: None
+        """Protects the replay of the present game, as that of a record."""
 
-    def open(self, title: str, size: tuple[int, int]) -> None:
+    def open(self, title: str, size: Size) -> None:
         self.title, self.size = title, size
-        self.display.window = Window(title, size)
+        self.window = Window(title, size)
 
     @property
     def window(self) -> Window:
         return self.display.window
+
+    @window.setter
+    def window(self, window: Window) -> None:
+        self.display.window = window
 
     @abstractmethod
     def begin(self, seed: int | None = None) -> None:
@@ -53,15 +131,32 @@ class Play(Controller):
 
     @abstractmethod
     def under_way(self) -> bool:
-        """Whether the clock should run, were there no pause."""
+        """Whether the game has begun and is not over. The clock then runs, unless there is a pause."""
+
+    def notes(self) -> dict[str, Any]:
+        """What a replay should know of the present game, beside its actions."""
+        return {}
+
+    def offer(self, record: Record, result: float) -> bool:
+        """Keep a result and its replay if it is the best so far, and say whether it is."""
+        if is_best := record.offer(result):
+            self.keep_as_best(record.name)
+        return is_best
+
+    def receive(self, event: pygame.event.Event) -> None:
+        if self.question is None or event.type == pygame.KEYUP:  # a key that was held must still come up
+            self.handle(event)
+            return
+        answer = _ANSWERS.get(event.key) if event.type == pygame.KEYDOWN else self.question.follow(event)
+        self.stale, self.running = True, answer != "Quit"
+        if answer is not None:
+            self.question = self.window.overlay = None
+            self.pause(self._was_paused)
 
     def handle(self, event: pygame.event.Event) -> None:
-        self.stale = True
         if event.type == pygame.WINDOWMINIMIZED:
             self.pause(True)
-        fired = self.shortcuts.get(event.key) if event.type == pygame.KEYDOWN else self.buttons.follow(event)
-        if fired is not None:
-            self.push(fired)
+        super().handle(event)
 
     def push(self, button: str) -> None:
         if button == "New":
@@ -73,13 +168,28 @@ class Play(Controller):
         elif button == "Menu":
             self.pause(self.under_way())
             self.wants_menu = True
-        elif button == "Review" and self.over and self.review:
-            size = self.window.size
-            self.review(self.window)
-            self.window.reshape(self.title, size)
+        elif button == "Review" and self.over and self.review and (screen := self.review()):
+            self.sequel, screen.size = screen, self.window.size_to_hold(screen.size)
+        elif button == "Quit" and self.under_way():
+            self.question, self._was_paused = widgets.Buttons(), self.paused
+            self.window.overlay = self._draw_question
+            self.pause(True)
         elif button == "Quit":
             self.running = False
 
     def pause(self, paused: bool) -> None:
         self.paused = paused and not self.over
         self.clock.run(self.under_way() and not self.paused)
+
+    def _draw_question(self, pen: Pen) -> None:
+        assert self.question is not None
+        pen.surface.fill((80, 80, 80), special_flags=pygame.BLEND_RGB_MULT)
+        box = pygame.Rect(0, 0, 400, 190)
+        box.center = pygame.Vector2(pen.surface.get_rect().center) / pen.scale
+        widgets.plate(pen, box.inflate(4, 4), widgets.BLUE, 12)
+        widgets.plate(pen, box, widgets.PANEL, 10)
+        widgets.write(pen, "Quit in the middle of a game?", 32, midtop=(box.centerx, box.top + 32))
+        keys = "Enter quits, and Esc goes back to the game."
+        widgets.write(pen, keys, 20, widgets.FAINT_INK, midtop=(box.centerx, box.top + 76))
+        row = pygame.Rect(box.left + 24, box.bottom - 64, box.width - 48, 40)
+        self.question.draw_row(pen, ["Keep playing", "Quit"], row)

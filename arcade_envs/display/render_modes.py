@@ -19,7 +19,6 @@ class Display:
     def __init__(self, game: Game, mode: str | None, fps: float) -> None:
         self.game, self.mode, self.fps = game, mode, fps
         self.viewers: list[Any] = []
-        """What the window shows. `play` puts its own here before the first frame."""
         self.window: Window | None = None
 
     def render(self) -> tuple[Any, ...]:
@@ -53,7 +52,7 @@ class Display:
         return tuple(frames)
 
     def _show(self) -> None:
-        from arcade_envs.display.window import Window, has_screen, mosaic
+        from arcade_envs.display.window import Window, has_screen
 
         if self.window is None:
             self.window = Window(self.game.spec.name)
@@ -66,7 +65,7 @@ class Display:
             return
         if not self.viewers:
             self.viewers = list(map(self.game.spec.viewer.load().Viewer, self._slots(MAX_SLOTS_IN_WINDOW)))
-        self.window.show(mosaic([viewer.draw() for viewer in self.viewers]), self.fps)
+        self.window.show(self.window.picture_of(self.viewers), self.fps)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Display, (self.game, self.mode, self.fps)  # a copy opens a window of its own

@@ -1,10 +1,10 @@
-"""The versioned JSON files in a person's data folder. Each holds one table."""
+"""What is remembered of a person: tables in versioned JSON files, and among them the best results."""
 
 import itertools
 import json
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,3 +61,44 @@ class StoredTable:
             if not self.is_entry(entry):
                 raise ValueError(f"{key!r} cannot be {entry!r}")
         return table
+
+
+_BEST = StoredTable("best", 1, lambda result: type(result) in (int, float) and 0 <= result < 2**63)
+
+
+def name_of_tasks(rules: Mapping[str, Any]) -> str:
+    """The end of a record's name. A limited set of tasks can be learned by heart, so it has its own."""
+    return (
+        f" num_tasks={rules['num_tasks']} start_task={rules['start_task']}" if rules.get("num_tasks") else ""
+    )
+
+
+class Record:
+    """The best result under one name. Trouble with the file is reported, and never ends a game."""
+
+    def __init__(self, name: str, better: Callable[[float, float], float]) -> None:
+        """`better` is `max` for a score and `min` for a time."""
+        self.name, self._better = name, better
+        self.best: float | None = None
+        try:
+            self.best = _BEST.read().get(name)
+        except OSError as error:
+            _log.warning("The best results cannot be read: %s", error)
+
+    def offer(self, result: float) -> bool:
+        """Keep the result if it is the best so far, and say whether it is."""
+        if not self._beats(result, self.best):
+            return False
+        self.best = result
+        try:
+            stored = _BEST.read()  # again, since another window may have written meanwhile
+            if self._beats(result, stored.get(self.name)):
+                _BEST.write({**stored, self.name: result})
+            else:
+                self.best = stored[self.name]
+        except OSError as error:
+            _log.warning("Your best result, %s, is not saved: %s", result, error)
+        return self.best == result
+
+    def _beats(self, result: float, best: float | None) -> bool:
+        return best is None or self._better(result, best) != best

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable
@@ -10,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from arcade_envs._util.extras import needs_extra
-from arcade_envs._util.files import check_writable
+from arcade_envs._util.files import check_writable, replacing
 
 _FASTEST_GIF = 50  # frames per second; browsers slow down anything faster
 _H264 = ["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-c:v", "libx264", "-crf", "18", "-preset", "veryfast"]
@@ -47,7 +48,8 @@ class VideoFile:
                 self._ffmpeg(folder, ["-i", "frames.mov", "-vf", "palettegen", "palette.png"])
                 colouring = ["-i", "palette.png", "-lavfi", "paletteuse=dither=none"]
                 self._ffmpeg(folder, ["-i", "frames.mov", *colouring, draft])
-            (folder / draft).replace(self.path)
+            with replacing(self.path) as finished:
+                shutil.move(folder / draft, finished)
 
     def _ffmpeg(self, folder: Path, arguments: list[str], frames: Iterable[np.ndarray] = ()) -> None:
         """FFmpeg sees only our own file names, since it reads meanings into `%`, `:` and a leading `-`."""

@@ -5,7 +5,7 @@ from collections.abc import Container
 
 import pygame
 
-from arcade_envs.display.drawing import BLACK, WHITE, Colour, Pen, line_of_text, mix, place, sprite
+from arcade_envs.display.drawing import BLACK, WHITE, Colour, Pen, lettering, mix, sprite, width_of
 
 BACKGROUND: Colour = (10, 16, 28)
 PANEL: Colour = (20, 30, 48)
@@ -14,20 +14,58 @@ INK: Colour = (220, 225, 235)
 FAINT_INK: Colour = (134, 148, 170)
 GOLD: Colour = (252, 208, 72)
 RED: Colour = (255, 112, 100)
+GREEN: Colour = (93, 202, 165)
 
 _BUTTON = mix(BLUE, BLACK, 0.55)
+_SMALLEST_TYPE, _LINE_PITCH = 14, 0.85  # the latter as a share of the size
 
 
-def write(
-    frame: pygame.Surface, words: str, size: int, colour: Colour = INK, **anchor: tuple[float, float]
-) -> None:
-    place(frame, line_of_text(words, size, colour), **anchor)
+def write(pen: Pen, words: str, size: int, colour: Colour = INK, **anchor: tuple[float, float]) -> None:
+    pen.place(lettering(words, size * pen.scale, colour), **anchor)
 
 
-@functools.lru_cache(maxsize=128)
-def plate(size: tuple[int, int], colour: Colour, radius: int = 7) -> pygame.Surface:
+def paragraph(pen: Pen, words: str, size: int, colour: Colour, area: pygame.Rect) -> None:
+    """Centred lines from the top of an area, in smaller type where that makes them fit."""
+    size, lines = typeset(words, size, *area.size)
+    for index, line in enumerate(lines):
+        write(pen, line, size, colour, midtop=(area.centerx, area.top + index * size * _LINE_PITCH))
+
+
+@functools.lru_cache(maxsize=64)
+def typeset(words: str, size: int, width: int, height: int) -> tuple[int, list[str]]:
+    """The size and the lines with which words fit an area. What the smallest type cannot hold is cut."""
+    lines: list[str] = []
+    for word in words.split(" "):
+        if lines and width_of(f"{lines[-1]} {word}", size) <= width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    room = max(1, int(height / (size * _LINE_PITCH)))
+    fits = len(lines) <= room and all(width_of(line, size) <= width for line in lines)
+    if fits or (size <= _SMALLEST_TYPE and len(lines) <= room):
+        return size, lines
+    if size > _SMALLEST_TYPE:
+        return typeset(words, size - 1, width, height)
+    return size, [*lines[: room - 1], lines[room - 1][:-3] + "..."]
+
+
+def plate(pen: Pen, rect: pygame.Rect, colour: Colour, radius: int = 7) -> None:
     """A box with smooth corners."""
-    return sprite(size, colour, lambda pen: pen.box(colour, 0, 0, *size, radius))
+    pen.place(_plate(rect.size, colour, radius, pen.scale), topleft=rect.topleft)
+
+
+@functools.lru_cache(maxsize=64)
+def _plate(size: tuple[int, int], colour: Colour, radius: int, scale: float) -> pygame.Surface:
+    # Only the corners are smoothed, since a whole panel would be slow to paint four times as large.
+    picture = pygame.Surface((round(size[0] * scale), round(size[1] * scale)), pygame.SRCALPHA)
+    whole, reach = picture.get_rect(), round(radius * scale)
+    disc = sprite((2 * reach, 2 * reach), colour, lambda pen: pen.disc(colour, reach, reach, reach))
+    picture.fill((*colour, 0))
+    for corner in ("topleft", "topright", "bottomleft", "bottomright"):
+        picture.blit(disc, disc.get_rect(**{corner: getattr(whole, corner)}))
+    picture.fill(colour, whole.inflate(-2 * reach, 0))
+    picture.fill(colour, whole.inflate(0, -2 * reach))
+    return picture
 
 
 def spread(names: list[str], area: pygame.Rect, gap: int = 6) -> dict[str, pygame.Rect]:
@@ -66,20 +104,19 @@ class Buttons:
             return fired
         return None
 
-    def draw(self, frame: pygame.Surface, name: str, lit: bool = False, label: str | None = None) -> None:
-        rect, colour = self.rects[name], BLUE if lit else _BUTTON
+    def draw(
+        self, pen: Pen, name: str, rect: pygame.Rect, lit: bool = False, label: str | None = None
+    ) -> None:
+        self.rects[name], colour = rect, BLUE if lit else _BUTTON
         if name == self.hovered:
             colour = mix(colour, BLACK, 0.25) if name == self.held else mix(colour, WHITE, 0.12)
-        frame.blit(plate(rect.size, colour), rect)
-        write(frame, label or name, 21, WHITE if lit else INK, center=(rect.centerx, rect.centery + 1))
+        plate(pen, rect, colour)
+        size, (words,) = typeset(label or name, 21, rect.width - 8, 1)
+        write(pen, words, size, WHITE if lit else INK, center=(rect.centerx, rect.centery + 1))
 
-    def draw_row(
-        self, frame: pygame.Surface, names: list[str], area: pygame.Rect, lit: Container[str | None] = ()
-    ) -> None:
-        """Lay out some more buttons, and draw them."""
-        self.rects.update(spread(names, area))
-        for name in names:
-            self.draw(frame, name, name in lit)
+    def draw_row(self, pen: Pen, names: list[str], area: pygame.Rect, lit: Container[str] = ()) -> None:
+        for name, rect in spread(names, area).items():
+            self.draw(pen, name, rect, name in lit)
 
 
 @functools.cache
@@ -90,7 +127,7 @@ def icon(size: int) -> pygame.Surface:
         pen = pen.zoomed(size / 64)
         pen.box(BLUE, 0, 0, 64, 64, 14)
         pen.box(PANEL, 3, 3, 58, 58, 11)
-        for index, colour in enumerate([(93, 202, 165), GOLD, (133, 183, 235)]):
+        for index, colour in enumerate([GREEN, GOLD, (133, 183, 235)]):
             pen.box(colour, 9 + 16 * index, 10, 14, 8, 2)
         pen.stroke(WHITE, 4, (26, 26), (26, 51))
         pen.stroke(WHITE, 5, (17, 53), (47, 53))

@@ -4,19 +4,19 @@ import math
 import os
 import time
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import pygame
 
-from arcade_envs.display.drawing import new_surface
+from arcade_envs.display.drawing import Pen, Size, new_surface, scaled
 from arcade_envs.display.widgets import BACKGROUND, icon
-
-Size = tuple[int, int]
 
 _INVISIBLE_DRIVERS = ("dummy", "offscreen", "evdev")
 _DESKTOP_MARGINS = (16, 96)  # for the window's frame and a task bar
 _LONGEST_NAP = 0.02
-_MOSAIC_GAP = 4
+_SMALLEST_SCALE = 0.2
+_GAP = 4  # between the games of a batch
 _SDL_WINDOW_EVENT = 0x200  # the desktop's events wait under this type, and WINDOWCLOSE misses them
 
 _open_windows: "weakref.WeakSet[Window]" = weakref.WeakSet()
@@ -51,18 +51,25 @@ def asks_to_quit(event: pygame.event.Event) -> bool:
     return is_quit_key or event.type in (pygame.QUIT, pygame.WINDOWCLOSE)
 
 
-def mosaic(frames: Sequence[pygame.Surface]) -> pygame.Surface:
-    """Frames of one size, laid out in a near square."""
-    if len(frames) == 1:
-        return frames[0]
-    across = math.ceil(math.sqrt(len(frames)))
-    width, height = (length + _MOSAIC_GAP for length in frames[0].get_size())
-    whole = new_surface(
-        (across * width - _MOSAIC_GAP, math.ceil(len(frames) / across) * height - _MOSAIC_GAP)
-    )
-    for index, frame in enumerate(frames):
-        whole.blit(frame, (index % across * width, index // across * height))
-    return whole
+def scale_to_fit(size: Size, room: Size) -> float:
+    """Nothing can be drawn much smaller, so a tiny room gets a frame to scale down."""
+    return max(_SMALLEST_SCALE, min(room[0] / size[0], room[1] / size[1]))
+
+
+def at_least(room: Size, least: Size) -> Size:
+    """Where a room is too small, a larger one of its shape. A frame of that size is then scaled down."""
+    return scaled(room, max(1, least[0] / room[0], least[1] / room[1]))
+
+
+def fitted(frame: pygame.Surface, room: Size) -> pygame.Surface:
+    """As large as fits. Only a frame that was not drawn for this room is scaled, which blurs it."""
+    size = _size_within(frame.get_size(), room)
+    return frame if size == frame.get_size() else pygame.transform.smoothscale(frame, size)
+
+
+def draw_viewer(viewer: Any, room: Size | None) -> pygame.Surface:
+    """A viewer that has a `draw_to_fit` stays sharp in any room. Any other keeps its own size."""
+    return viewer.draw_to_fit(room) if room and hasattr(viewer, "draw_to_fit") else viewer.draw()
 
 
 class Window:
@@ -75,13 +82,36 @@ class Window:
     def __init__(self, title: str, size: Size | None = None) -> None:
         self.title, self._size = title, size
         self.closed = False
+        self.overlay: Callable[[Pen], None] | None = None
+        """Drawn over every frame."""
         self._window: pygame.Window | None = None
         self._due = -math.inf
         self._corner, self._zoom = (0, 0), 1.0  # of the last frame
 
     @property
     def size(self) -> Size:
-        return self._window.size if self._window else _fitted(self._size or (1, 1), room_on_screen(), 1)
+        if self._is_open():
+            assert self._window is not None
+            return self._window.size
+        return _size_within(self._size, room_on_screen(), 1) if self._size else (1, 1)
+
+    def size_to_hold(self, size: Size) -> Size:
+        """The present size, enlarged where it falls short of this one."""
+        return max(self.size[0], size[0]), max(self.size[1], size[1])
+
+    def picture_of(self, viewers: Sequence[Any]) -> pygame.Surface:
+        """The viewers' pictures in a near square. They are drawn to fit, once the window has a size."""
+        across = math.ceil(math.sqrt(len(viewers)))
+        counts = across, math.ceil(len(viewers) / across)
+        width, height = (max(1, (room + _GAP) // n - _GAP) for room, n in zip(self.size, counts, strict=True))
+        frames = [draw_viewer(viewer, (width, height) if self._window else None) for viewer in viewers]
+        if len(frames) == 1:
+            return frames[0]
+        width, height = (length + _GAP for length in frames[0].get_size())
+        whole = new_surface((counts[0] * width - _GAP, counts[1] * height - _GAP))
+        for index, frame in enumerate(frames):
+            whole.blit(frame, (index % across * width, index // across * height))
+        return whole
 
     def retitle(self, title: str) -> None:
         self.title = title
@@ -95,7 +125,7 @@ class Window:
         if (window := self._window) is None:
             return
         old = pygame.Rect(window.position, window.size)
-        new = pygame.Rect((0, 0), _fitted(size, room_on_screen(), 1))
+        new = pygame.Rect((0, 0), _size_within(size, room_on_screen(), 1))
         new.center = old.center
         desktop = pygame.Rect((_DESKTOP_MARGINS[0] // 2, _DESKTOP_MARGINS[1] // 2), room_on_screen())
         window.size = new.size
@@ -106,29 +136,31 @@ class Window:
             self._window.grab_mouse = confined
 
     def events(self) -> list[pygame.event.Event]:
-        """Empty the queue. The positions of the mouse are in the pixels of the last frame."""
+        """Empty the queue. The positions of the mouse are in the units of the last frame."""
         events = pygame.event.get()
         for event in events:
-            if event.type == pygame.QUIT:  # so that an outer loop on the same window ends too
+            if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
                 self.close()
             elif hasattr(event, "pos"):
                 x, y = (pygame.Vector2(event.pos) - self._corner) / self._zoom
                 event.pos = math.floor(x), math.floor(y)
         return events
 
-    def show(self, frame: pygame.Surface, fps: float) -> None:
-        """Wait for the frame's turn, and show it. A closed window does neither."""
+    def show(self, frame: pygame.Surface, fps: float, scale: float = 1) -> None:
+        """Wait for the frame's turn, and show it. A closed window does neither. `scale` is its pen's."""
         self.wait(fps)
         if self.closed:
             return
         window = self._window or self._open(self._size or frame.get_size())
+        if self.overlay:
+            self.overlay(Pen(frame := frame.copy(), scale))
         screen = window.get_surface()
-        size = _fitted(frame.get_size(), screen.get_size())
-        self._zoom = size[0] / frame.get_width()
-        self._corner = (screen.get_width() - size[0]) // 2, (screen.get_height() - size[1]) // 2
-        if size != screen.get_size():
+        shown = fitted(frame, screen.get_size())
+        place = shown.get_rect(center=screen.get_rect().center)
+        self._corner, self._zoom = place.topleft, scale * place.width / frame.get_width()
+        if place != screen.get_rect():
             screen.fill(BACKGROUND)
-        screen.blit(frame if self._zoom == 1 else pygame.transform.smoothscale(frame, size), self._corner)
+        screen.blit(shown, place)
         window.flip()
 
     def wait(self, fps: float) -> None:
@@ -147,7 +179,7 @@ class Window:
         _open_windows.discard(self)
 
     def _open(self, size: Size) -> "pygame.Window":
-        size = _fitted(size, room_on_screen(), 1)
+        size = _size_within(size, room_on_screen(), 1)
         self._window = pygame.Window(self.title, size, hidden=True, resizable=True)
         self._window.get_surface()  # SDL may build the window anew for this, which would flicker
         self._window.set_icon(icon(128))
@@ -156,11 +188,13 @@ class Window:
         pygame.register_quit(_close_all)
         return self._window
 
-    def _answer_desktop(self) -> None:
-        if self._window is None:
-            return
+    def _is_open(self) -> bool:
         if not pygame.display.get_init():
             _close_all()
+        return self._window is not None
+
+    def _answer_desktop(self) -> None:
+        if not self._is_open():
             return
         for event in pygame.event.get([pygame.WINDOWCLOSE, _SDL_WINDOW_EVENT]):
             if event.type != pygame.WINDOWCLOSE:
@@ -174,7 +208,7 @@ class Window:
             pygame.event.post(event)
 
 
-def _fitted(size: Size, room: Size, most_zoom: float = math.inf) -> Size:
+def _size_within(size: Size, room: Size, most_zoom: float = math.inf) -> Size:
     zoom = min(most_zoom, room[0] / size[0], room[1] / size[1])
     return max(1, round(size[0] * zoom)), max(1, round(size[1] * zoom))
 

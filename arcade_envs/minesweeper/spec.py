@@ -12,7 +12,7 @@ SPEC = GameSpec(
     metric="win_rate",
     headline=("rows", "cols", "mines", "first_click"),
     viewer=Late("arcade_envs.minesweeper.ui.viewer"),
-    ansi=Late("arcade_envs.minesweeper.ui.ansi:describe"),
+    ansi=Late("arcade_envs.minesweeper.ui.tiles:describe"),
     controls=Late("arcade_envs.minesweeper.ui.play"),
     players={
         "random": Late("arcade_envs.minesweeper.random_play:RandomCell"),

@@ -1,8 +1,12 @@
+import threading
+
 import platformdirs
 import pygame
 import pytest
 
-from arcade_envs.display import stopwatch, window
+from arcade_envs.display import play, window
+from arcade_envs.minesweeper.ui import coach
+from arcade_envs.replay import reel
 
 
 class FakeTime:
@@ -30,8 +34,8 @@ def no_screen(monkeypatch):
 @pytest.fixture(autouse=True)
 def clock(monkeypatch):
     fake = FakeTime()
-    monkeypatch.setattr(window, "time", fake)
-    monkeypatch.setattr(stopwatch, "time", fake)
+    for module in (window, play, reel):
+        monkeypatch.setattr(module, "time", fake)
     return fake
 
 
@@ -39,6 +43,38 @@ def clock(monkeypatch):
 def best_file(monkeypatch, tmp_path):
     monkeypatch.setattr(platformdirs, "user_data_path", lambda name, **_: tmp_path / "data" / name)
     return tmp_path / "data" / "arcade-envs" / "best.json"
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    """Work in the background is done by the time it has been asked for."""
+    monkeypatch.setattr(coach, "_PATIENCE", None)
+
+
+@pytest.fixture
+def slow(monkeypatch, patient):
+    """Holds a function up, as a compiler would, until the returned event is set."""
+    monkeypatch.setattr(coach, "_PATIENCE", 0)
+    may_finish = threading.Event()
+
+    def hold_up(owner, name):
+        function = getattr(owner, name)
+
+        def held(*arguments):
+            assert threading.current_thread() is not threading.main_thread() or may_finish.is_set()
+            may_finish.wait()
+            return function(*arguments)
+
+        monkeypatch.setattr(owner, name, held)
+        return may_finish
+
+    yield hold_up
+    may_finish.set()
 
 
 @pytest.fixture

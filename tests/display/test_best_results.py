@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from arcade_envs.breakout.ui import play as breakout
-from arcade_envs.display.best_results import Record
+from arcade_envs.display.stored import Record
 from arcade_envs.minesweeper.ui import play as minesweeper
 
 EXAMPLE = Path(__file__).with_name("best_v1.json")
@@ -17,10 +17,10 @@ def store(path, content):
     path.write_bytes(content)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_both_games_read_the_version_1_file(best_file, encoding):
+@pytest.mark.parametrize(("encoding", "version"), [("utf-8", 0), ("utf-8-sig", 1), ("utf-16", 1)])
+def test_both_games_read_the_version_1_file(best_file, encoding, version):
     store(best_file, EXAMPLE.read_text().encode(encoding))
-    bricks = breakout.start("ArcadeEnvs/Breakout-v0", {}, None)
+    bricks = breakout.start(f"ArcadeEnvs/Breakout-v{version}", {}, None)
     mines = minesweeper.start("ArcadeEnvs/Minesweeper-v0", {}, None)
     assert bricks.viewer.best == 4210
     assert mines.status()[0] == "Best time 31.42 s"

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import ROOT
 from visitor import Visitor
@@ -8,7 +9,6 @@ from visitor import Visitor
 from arcade_envs.display.widgets import BACKGROUND
 from arcade_envs.display.window import Window
 from arcade_envs.minesweeper.codes import HIDDEN
-from arcade_envs.minesweeper.ui import play
 
 EXAMPLE = ROOT / "tests/promises/stored/choices-v1.json"
 
@@ -118,9 +118,9 @@ def test_back_shows_the_game_again_in_a_window_that_keeps_its_size(game, on_scre
 
 
 def test_a_look_at_the_menu_pauses_the_game_and_loses_nothing(clock):
-    visitor = Visitor()
-    visitor.arcade.play(game := play.start("ArcadeEnvs/MinesweeperExpert-v0", {}, 0))
-    visitor.click_at(game.view.rect_of(3, 3).center)
+    visitor = Visitor("play expert --seed 0")
+    game = visitor.screen
+    visitor.reveal((3, 3))
     visitor.type("m")
     assert visitor.menu.game()[0] == "ArcadeEnvs/MinesweeperExpert-v0"
     clock.sleep(60)
@@ -129,3 +129,28 @@ def test_a_look_at_the_menu_pauses_the_game_and_loses_nothing(clock):
     assert (game.paused, game.question_marks) == (True, False)
     assert game.clock() < 1
     assert game.game.grids[0, 3 * 30 + 3] < HIDDEN
+
+
+@pytest.mark.parametrize("env", ["walls", "ArcadeEnvs/BreakoutWalls-v0"])
+def test_the_menu_opens_on_the_variant_that_is_being_played(env):
+    visitor = Visitor(f"play {env}")
+    visitor.type("m")
+    assert visitor.menu.chosen.values["variant"] == "walls"
+
+
+def test_a_larger_menu_is_drawn_anew_and_its_buttons_move_along():
+    visitor = Visitor()
+    visitor.resize(1440, 900)
+    x, y = visitor.menu.buttons.rects["Board: Expert"].midleft
+    assert len(np.unique(visitor.picture[int(1.5 * y), int(1.5 * x) - 3 : int(1.5 * x) + 3], axis=0)) == 2
+    visitor.click_at((1.5 * x + 2, 1.5 * y))
+    assert visitor.menu.chosen.values["variant"] == "expert"
+
+
+@pytest.mark.parametrize("screen", ["", "h", "return", "right return"])
+def test_every_screen_survives_a_window_of_any_shape(screen):
+    visitor = Visitor()
+    visitor.type(screen)
+    for size in [(1, 1), (300, 9), (30, 200)]:
+        visitor.resize(*size)
+        assert visitor.picture.shape[:2] == size[::-1]

@@ -21,11 +21,6 @@ def load(setup):
 """
 
 
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.fixture
 def read_video():
     ffmpeg = pytest.importorskip("imageio_ffmpeg")
@@ -48,6 +43,8 @@ def read_video():
         ("play --set lives=1", "--set needs a game"),
         ("play minesweeper --board missing.txt", "missing.txt"),
         ("play minesweeper --board missing.txt --mines 3", "leave out mines"),
+        ("play minesweeper --board a.txt --position b.mine", "give one of them"),
+        ("play minesweeper --position b.mine --set no_guess=true", "leave out no_guess"),
         (f"play --record {os.devnull}", "cannot record into"),
         ("play minesweeper --seed -1", "seed"),
         ("watch breakout --out game.avi", ".gif or .mp4"),
@@ -112,11 +109,11 @@ def test_a_video_shows_the_agents_game(name, tmp_path, read_video, monkeypatch, 
 
 
 def test_speed_skips_frames_rather_than_passing_60_a_second(tmp_path, read_video, capsys):
-    command = "watch breakout --speed 8 --set max_frames=40 --seed 0 --out game.mp4"
+    command = "watch breakout --speed 8 --set max_frames=40 --seconds 0.2 --seed 0 --out game.mp4"
     assert main(command.split()) == 0
     assert "cut short after 10 steps" in capsys.readouterr().out
     facts, frames = read_video(tmp_path / "game.mp4")
-    assert (facts["fps"], len(frames)) == (60, 5 + 90)
+    assert (facts["fps"], len(frames)) == (60, 12)
 
 
 def test_a_failure_midway_leaves_the_old_video_alone(tmp_path, read_video):

@@ -1,14 +1,15 @@
 import json
+from functools import partial
+from types import SimpleNamespace
 
 import gymnasium as gym
 import numpy as np
 import pygame
 import pytest
+from support import BREAKOUT, WALLS
+from visitor import Visitor
 
-from arcade_envs.breakout.ui import play
-
-BREAKOUT = "ArcadeEnvs/Breakout-v0"
-WALLS = "ArcadeEnvs/BreakoutWalls-v0"
+from arcade_envs.breakout.ui import art, effects, play
 
 
 @pytest.fixture
@@ -36,15 +37,15 @@ def edit(game, **values):
 
 
 def shows(picture, colour):
-    return (picture[60:] == colour).all(axis=-1).any()
+    return (np.abs(picture[60:].astype(np.int16) - colour) <= 3).all(axis=-1).any()  # smoothing rounds down
 
 
 def test_only_the_player_serves_and_a_tick_is_a_sixtieth_of_a_second(game, clock):
     after(game, 1)
     began = clock.now
-    state = after(game, 90)
-    assert (state["served"], state["frames"]) == (False, 91)
-    assert clock.now - began == pytest.approx(1.5)
+    state = after(game, 63)
+    assert (state["served"], state["frames"]) == (False, 64)
+    assert clock.now - began == pytest.approx(1.05)
     tap(pygame.K_SPACE)
     assert after(game, 1)["ball_vy"] < 0
 
@@ -153,14 +154,118 @@ def test_game_over_saves_the_score_and_r_restarts(game, on_screen, best_file):
     assert (state["lives"], state["score"], state["frames"], game.viewer.best) == (3, 0, 1, 770)
 
 
-@pytest.mark.parametrize(
-    "event", [pygame.Event(pygame.QUIT), pygame.Event(pygame.KEYDOWN, key=pygame.K_ESCAPE)]
-)
-def test_quitting_midway_keeps_the_score(game, best_file, event):
-    edit(game, score=50)
-    pygame.event.post(event)
+@pytest.mark.parametrize("keys", [[], [pygame.K_ESCAPE, pygame.K_RETURN]], ids=["close", "escape"])
+def test_quitting_midway_keeps_the_score(game, best_file, keys):
+    edit(game, score=50, served=True)
+    after(game, 1)
+    for key in keys:
+        tap(key)
+    if not keys:
+        pygame.event.post(pygame.Event(pygame.QUIT))
     game.run()
     assert list(json.loads(best_file.read_text())["best"].values()) == [50]
+
+
+def test_esc_asks_once_the_game_has_begun_and_a_key_may_come_up_meanwhile(game):
+    tap(pygame.K_SPACE)
+    post(pygame.KEYDOWN, pygame.K_LEFT)
+    flying = after(game, 2)
+    tap(pygame.K_ESCAPE)
+    post(pygame.KEYUP, pygame.K_LEFT)
+    np.testing.assert_equal(after(game, 2), flying)
+    click(game.question.rects["Keep playing"].center)
+    state = after(game, 2)
+    assert (game.running, state["frames"], state["paddle_x"]) == (True, 4, flying["paddle_x"])
+    tap(pygame.K_r)
+    tap(pygame.K_ESCAPE)
+    after(game, 1)
+    assert not game.running
+
+
+@pytest.fixture
+def heard(monkeypatch):
+    """The names of the tunes that are played."""
+    names = []
+    sounds = {name: SimpleNamespace(play=partial(names.append, name)) for name in effects.TUNES}
+    monkeypatch.setattr(effects, "load_sounds", lambda: sounds)
+    return names
+
+
+@pytest.mark.parametrize(
+    ("state", "tune"),
+    [
+        ({"ball_x": 9.0, "ball_y": 400.0, "ball_vx": -4.0}, "wall"),
+        ({"ball_y": 534.0, "ball_vy": 4.0}, "paddle"),
+        ({"ball_x": 100.0, "ball_y": 223.0, "ball_vy": -4.0}, "brick 1"),
+        ({"ball_y": 587.0, "ball_vy": 4.0}, "miss"),
+        ({"ball_y": 587.0, "ball_vy": 4.0, "lives": 1}, "over"),
+        (
+            {
+                "ball_x": 40.0,
+                "ball_y": 104.0,
+                "ball_vy": -4.0,
+                "bricks": np.eye(1, 48, dtype=int).reshape(6, 8),
+            },
+            "level",
+        ),
+    ],
+)
+def test_each_event_has_its_sound(game, heard, state, tune):
+    edit(game, served=True, **state)
+    after(game, 2)
+    assert heard == [tune]
+
+
+def test_s_mutes_and_that_is_remembered(heard):
+    visitor = Visitor("play breakout")
+    visitor.type("space s r space")
+    Visitor("play walls").type("space")
+    assert heard == ["serve"]
+    Visitor("play breakout").type("s space")
+    assert heard == ["serve"] * 2
+
+
+def test_the_sounds_have_their_pitch_and_only_a_person_hears_them():
+    env = gym.make(BREAKOUT, render_mode="human", backend="numpy")
+    env.reset()
+    env.step(1)
+    assert pygame.mixer.get_init() is None
+    samples = pygame.sndarray.array(effects.load_sounds()["paddle"])[:, 0]
+    spectrum = np.abs(np.fft.rfft(samples, pygame.mixer.get_init()[0]))
+    assert spectrum.argmax() == pytest.approx(261.6, abs=2)  # middle C
+
+
+def test_without_an_audio_device_the_game_is_silent(game, monkeypatch):
+    monkeypatch.setenv("SDL_AUDIODRIVER", "none at all")
+    tap(pygame.K_SPACE)
+    assert after(game, 2)["served"]
+    assert pygame.mixer.get_init() is None
+
+
+def test_a_record_is_told_once_when_the_old_one_falls(game, heard, on_screen):
+    def hit_a_brick(score):
+        edit(game, score=score, served=True, ball_x=100.0, ball_y=223.0, ball_vy=-4.0, bricks=wall)
+        after(game, 1)
+        return (np.abs(on_screen(game.env)[36:50, :120].astype(int) - art.AMBER).sum(axis=-1) < 30).any()
+
+    wall = after(game, 0)["bricks"]
+    edit(game, score=100)
+    game.begin()
+    assert [hit_a_brick(score) for score in (80, 100, 120)] == [False, True, True]
+    assert heard == ["brick 1", "record", "brick 1"]
+
+
+@pytest.mark.parametrize("where", ["play", "human"])
+def test_a_larger_window_is_as_sharp(game, where, on_screen):
+    env = game.env if where == "play" else gym.make(BREAKOUT, render_mode="human", backend="numpy")
+    show = game.tick if where == "play" else env.reset
+    show()
+    env.unwrapped.display.window._window.size = (960, 1160)
+    show()
+    assert (
+        on_screen(env)[108:116, 3].tolist()
+        == [list(art.BAR)] * 2 + [list(art.BLUE)] * 4 + [list(art.SPACE)] * 2
+    )
 
 
 def test_retry_keeps_a_random_wall():

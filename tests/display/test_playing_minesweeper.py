@@ -1,7 +1,5 @@
 import json
 import re
-import threading
-from concurrent.futures import wait
 
 import gymnasium as gym
 import numpy as np
@@ -11,7 +9,6 @@ from pygame import BUTTON_LEFT as LEFT
 from pygame import BUTTON_MIDDLE as MIDDLE
 from pygame import BUTTON_RIGHT as RIGHT
 
-from arcade_envs import minesweeper
 from arcade_envs.minesweeper.codes import EXPLODED, FLAG, HIDDEN, QUESTION
 from arcade_envs.minesweeper.game import Minesweeper
 from arcade_envs.minesweeper.ui import art, play, tiles
@@ -64,11 +61,6 @@ class Player:
 
     def timer(self):
         return self.picture(pygame.Rect(self.controller.view.size[0] - 112, 0, 112, 60))
-
-    def ask_for_hint(self):
-        self.press(pygame.K_h)
-        self.controller._adviser._answer.result()
-        self.controller.tick()
 
     def open_every_safe_cell(self):
         for cell in np.argwhere(~self.state("board") & (self.state("grid") == HIDDEN)).tolist():
@@ -265,7 +257,6 @@ def test_only_an_unaided_win_sets_a_best_time(start, clock, best_file, aid):
     player.click((1, 1), LEFT)
     began = clock.now
     if aid == "hint":
-        player.ask_for_hint()
         player.press(pygame.K_h)
     clock.sleep(20)
     player.open_every_safe_cell()
@@ -277,39 +268,8 @@ def test_only_an_unaided_win_sets_a_best_time(start, clock, best_file, aid):
         ]
 
 
-def test_the_heat_map_shows_the_chances_and_the_best_move(player):
-    player.click((0, 1), LEFT)
-    player.ask_for_hint()
-    # One mine lies among the clue's five neighbours, and two among the other ten cells.
-    best = player.rect(minesweeper.best_move(player.state("grid"), 3)).inflate(8, 8)
-    clear = [cell for cell in np.ndindex(4, 4) if cell != (0, 1) and not best.colliderect(player.rect(cell))]
-    assert len(clear) >= 6
-    for row, col in clear:
-        assert player.sees((row, col), 20 + (tiles.HEAT if row < 2 and col < 3 else tiles.INTERIOR_HEAT))
-    assert player.on_screen(player.env)[best.top + 2, best.centerx].tolist() == [255, 255, 255]
-    player.press(pygame.K_h)
-    assert all(player.sees(cell, HIDDEN) for cell in clear)
-
-
-def test_a_tangled_position_gets_a_move_but_no_heat_map(player, monkeypatch):
-    def give_up(*_):
-        raise minesweeper.TooTangledError
-
-    monkeypatch.setattr(minesweeper, "mine_probabilities", give_up)
-    player.ask_for_hint()
-    assert "tangled" in player.status()
-    assert player.sees((3, 3), HIDDEN)
-    assert not player.sees((0, 0), HIDDEN)
-
-
-def test_the_window_answers_while_a_no_guess_board_is_sought(start, monkeypatch):
-    may_finish, prepare = threading.Event(), Minesweeper.prepare
-
-    def slow_to_compile(game, actions):
-        assert may_finish.wait(5)
-        prepare(game, actions)
-
-    monkeypatch.setattr(Minesweeper, "prepare", slow_to_compile)
+def test_the_window_answers_while_a_no_guess_board_is_sought(start, slow):
+    may_finish = slow(Minesweeper, "prepare")
     player = start(seed=3, settings={"no_guess": True})
     assert "compiles" in player.status()
     player.click((4, 4), LEFT)
@@ -332,13 +292,12 @@ def test_a_search_that_finds_no_board_is_reported_in_the_window(start, monkeypat
     monkeypatch.setattr(Minesweeper, "prepare", give_up)
     player = start(settings={"no_guess": True})
     player.click((4, 4), LEFT)
-    wait(filter(None, [player.controller._search]))
     player.controller.tick()
     assert "fewer mines" in player.status()
 
 
 def test_cells_follow_the_size_of_the_window(player):
-    player.controller.window._window.size = (700, 176 + 4 * 70)
+    player.controller.window._window.size = (700, 224 + 4 * 70)
     player.controller.tick()
     assert player.rect((0, 0)).size == (70, 70)
     player.click((3, 3), LEFT)

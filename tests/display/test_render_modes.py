@@ -12,8 +12,7 @@ import pytest
 
 from arcade_envs import ENV_IDS
 from arcade_envs.minesweeper.ui import art, tiles
-from arcade_envs.minesweeper.ui.geometry import Layout
-from arcade_envs.minesweeper.ui.viewer import draw_position
+from arcade_envs.minesweeper.ui.viewer import Layout, draw_position
 
 GAMES = pytest.mark.parametrize("game", ["minesweeper", "breakout"])
 CORNER_MINES = np.array([[1, 0, 0, 0], [0, 0, 0, 0], [0, 0, 0, 1]], bool)

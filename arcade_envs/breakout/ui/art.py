@@ -1,4 +1,4 @@
-"""Breakout's pictures: the starry field, bricks, paddle and ball."""
+"""Breakout's pictures: the starry field, bricks, paddle and ball, each at any scale."""
 
 import bisect
 import functools
@@ -6,7 +6,9 @@ import functools
 import pygame
 
 from arcade_envs.breakout import constants as c
-from arcade_envs.display.drawing import BLACK, WHITE, Colour, Pen, mix, new_surface, place, sprite, text
+from arcade_envs.display.drawing import BLACK, WHITE, Colour, Pen, mix, new_surface, scaled, sprite, text
+
+SIZE = (c.WIDTH, c.HEIGHT)
 
 SPACE: Colour = (3, 8, 16)
 BAR: Colour = (8, 14, 26)
@@ -36,23 +38,23 @@ def brick_rect(brick: int) -> pygame.Rect:
     return pygame.Rect(left, top, c.BRICK_WIDTH, c.BRICK_HEIGHT)
 
 
-@functools.cache
-def background() -> pygame.Surface:
-    picture = new_surface((c.WIDTH, c.HEIGHT), SPACE)
+@functools.lru_cache(maxsize=4)
+def background(scale: float) -> pygame.Surface:
+    pen = Pen(new_surface(scaled(SIZE, scale), SPACE), scale)
     for star in range(_STARS):
         grey = 30 + 15 * (star % 4)
-        picture.fill((grey, grey, grey + 20), (137 * star % c.WIDTH, 251 * star % c.HEIGHT, 2, 2))
-    picture.fill(BAR, (0, 0, c.WIDTH, c.BAR_HEIGHT))
-    picture.fill(BLUE, (0, c.BAR_HEIGHT - 1, c.WIDTH, 2))
-    return picture
+        pen.box((grey, grey, grey + 20), 137 * star % c.WIDTH, 251 * star % c.HEIGHT, 2, 2)
+    pen.box(BAR, 0, 0, c.WIDTH, c.BAR_HEIGHT)
+    pen.box(BLUE, 0, c.BAR_HEIGHT - 1, c.WIDTH, 2)
+    return pen.surface
 
 
 def brick_colour(full_hit_points: int) -> Colour:
     return _BRICK_COLOURS[-bisect.bisect(c.TOUGHNESS, full_hit_points)]
 
 
-@functools.cache
-def brick(full_hit_points: int, hit_points: int) -> pygame.Surface:
+@functools.lru_cache(maxsize=256)
+def brick(full_hit_points: int, hit_points: int, scale: float) -> pygame.Surface:
     share, colour = hit_points / full_hit_points, brick_colour(full_hit_points)
     body = mix(BLACK, colour, 0.4 + 0.6 * share)
 
@@ -60,26 +62,23 @@ def brick(full_hit_points: int, hit_points: int) -> pygame.Surface:
         pen.box(mix(body, WHITE, 0.1 + 0.25 * share), 0, 0, c.BRICK_WIDTH, c.BRICK_HEIGHT, 4)
         pen.box(body, 1, 1, c.BRICK_WIDTH - 2, c.BRICK_HEIGHT - 2, 3)
 
-    picture = sprite((c.BRICK_WIDTH, c.BRICK_HEIGHT), SPACE, paint)
-    place(
-        picture,
-        text(str(hit_points), 19, mix(colour, WHITE, 0.75)),
-        center=picture.get_rect().center,
-    )
+    picture = sprite((c.BRICK_WIDTH, c.BRICK_HEIGHT), SPACE, paint, scale)
+    number = text(str(hit_points), round(19 * scale), mix(colour, WHITE, 0.75))
+    Pen(picture).place(number, center=picture.get_rect().center)
     return picture
 
 
-@functools.cache
-def paddle(width: int) -> pygame.Surface:
+@functools.lru_cache(maxsize=512)
+def paddle(width: int, scale: float) -> pygame.Surface:
     def paint(pen: Pen) -> None:
         pen.box(BLUE, 0, 0, width, c.PADDLE_HEIGHT, c.PADDLE_HEIGHT / 2)
         pen.box(LIGHT_BLUE, 6, 2, width - 12, 3, 1.5)
 
-    return sprite((width, c.PADDLE_HEIGHT), BLUE, paint)
+    return sprite((width, c.PADDLE_HEIGHT), BLUE, paint, scale)
 
 
-@functools.cache
-def ball() -> pygame.Surface:
+@functools.lru_cache(maxsize=4)
+def ball(scale: float) -> pygame.Surface:
     middle = c.RADIUS + _HALO
 
     def paint_body(pen: Pen) -> None:
@@ -87,12 +86,12 @@ def ball() -> pygame.Surface:
         pen.disc(WHITE, middle - 2.5, middle - 2.5, 2.5)
 
     size = (2 * middle, 2 * middle)
-    picture = sprite(size, BLUE, lambda pen: pen.disc(BLUE, middle, middle, middle))
+    picture = sprite(size, BLUE, lambda pen: pen.disc(BLUE, middle, middle, middle), scale)
     picture.fill((*WHITE, 130), special_flags=pygame.BLEND_RGBA_MULT)
-    picture.blit(sprite(size, LIGHT_BLUE, paint_body), (0, 0))
+    picture.blit(sprite(size, LIGHT_BLUE, paint_body, scale), (0, 0))
     return picture
 
 
-@functools.cache
-def life() -> pygame.Surface:
-    return sprite((14, 14), RED, lambda pen: pen.disc(RED, 7, 7, 6.5))
+@functools.lru_cache(maxsize=4)
+def life(scale: float) -> pygame.Surface:
+    return sprite((14, 14), RED, lambda pen: pen.disc(RED, 7, 7, 6.5), scale)

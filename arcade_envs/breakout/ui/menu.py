@@ -7,9 +7,9 @@ import pygame
 
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout.ui import art
-from arcade_envs.display.best_results import Record, name_of_tasks
 from arcade_envs.display.choices import ON_OFF, Choice, Page
-from arcade_envs.display.drawing import new_surface, place
+from arcade_envs.display.drawing import Pen, new_surface
+from arcade_envs.display.stored import Record, name_of_tasks
 
 _CLASSIC = {"wall": "classic", "paddle_width": c.PADDLE_WIDTH, "ball_speed": 1}
 _PADDLES = {"Tiny": 40, "Narrow": 60, "Classic": c.PADDLE_WIDTH, "Wide": 120, "Huge": 160}
@@ -45,12 +45,12 @@ def _best(rules: Mapping[str, Any]) -> str | None:
 
 
 def _poster() -> pygame.Surface:
-    poster = new_surface((160, 64), art.SPACE)
+    pen = Pen(new_surface((640, 256), art.SPACE), 4)
     for index, hit_points in enumerate((11, 7, 3)):
-        poster.blit(art.brick(hit_points, hit_points), (3 + 52 * index, 3))
-    place(poster, art.ball(), center=(112, 36))
-    place(poster, art.paddle(c.PADDLE_WIDTH), center=(64, 55))
-    return poster
+        pen.place(art.brick(hit_points, hit_points, pen.scale), topleft=(3 + 52 * index, 3))
+    pen.place(art.ball(pen.scale), center=(112, 36))
+    pen.place(art.paddle(c.PADDLE_WIDTH, pen.scale), center=(64, 55))
+    return pen.surface
 
 
 MENU = Page(
@@ -81,12 +81,14 @@ MENU = Page(
             "The paddle moves no faster than with the keys",
             preference=True,
         ),
+        Choice("sound", "Sound", ON_OFF, True, preference=True),
     ],
     keys={
         "Move": "mouse, arrows, A and D",
         "Serve": "left click, Space",
         "Pause": "right click, P",
         "New game, same wall": "R, T",
+        "Sound on, off": "S",
         "Review": "V",
         "Menu": "M",
         "Quit": "Esc",

@@ -6,15 +6,20 @@ from typing import Any
 import pygame
 
 from arcade_envs.breakout import constants as c
-from arcade_envs.breakout.ui import keys, menu
-from arcade_envs.breakout.ui.viewer import Viewer
+from arcade_envs.breakout.ui import art, effects, menu
+from arcade_envs.breakout.ui.viewer import Viewer, dim
+from arcade_envs.display.drawing import Pen
 from arcade_envs.display.play import Play
+from arcade_envs.display.widgets import write
 
 FLAGS: dict[str, dict[str, Any]] = {}
 MENU = menu.MENU
 
+DIRECTIONS = {pygame.K_LEFT: c.LEFT, pygame.K_a: c.LEFT, pygame.K_RIGHT: c.RIGHT, pygame.K_d: c.RIGHT}
+SERVE = pygame.K_SPACE
+
 _FOR_A_PERSON = {"frameskip": 1, "serve_timeout": None, "max_frames": None}
-_BUTTON_ROW = pygame.Rect(40, 446, c.WIDTH - 80, 36)
+_BUTTON_ROW = pygame.Rect(20, 446, c.WIDTH - 40, 36)
 
 
 def start(env_id: str, settings: dict[str, Any], seed: int | None) -> "BreakoutController":
@@ -22,13 +27,16 @@ def start(env_id: str, settings: dict[str, Any], seed: int | None) -> "BreakoutC
 
 
 class BreakoutController(Play):
+    shortcuts = {**Play.shortcuts, pygame.K_s: "Sound"}  # noqa: RUF012
+
     def __init__(self, env_id: str, settings: dict[str, Any], seed: int | None) -> None:
         super().__init__(env_id, settings)
         rules = asdict(self.game.options)
-        self.open(menu.title(rules), (c.WIDTH, c.HEIGHT))
-        self.follows_mouse = True
+        self.open(menu.title(rules), art.SIZE)
+        self.follows_mouse = self.sound = True
+        self._sounds: dict[str, pygame.mixer.Sound] | None = None
         self._record, self._wall_varies = menu.record(rules), rules.get("wall") == "random"
-        self.viewer = Viewer(self.game, for_player=True)
+        self.viewer = Viewer(self.game)
         self.viewer.best = int(self._record.best or 0)
         self._held: list[int] = []  # the direction keys that are down, the latest last
         self._target: int | None = None  # where the mouse is, unless the keys were used since
@@ -37,7 +45,7 @@ class BreakoutController(Play):
     def begin(self, seed: int | None = None, **options: Any) -> None:
         self._save_score()
         self._tapped = c.NOOP  # a key counts for one frame even if it is up again by then
-        self.paused = self.over = False
+        self.paused = self.over = self.viewer.is_record = self._has_served = False
         self.env.reset(seed=seed, options=options)
         self.clock.clear()
 
@@ -45,7 +53,7 @@ class BreakoutController(Play):
         self.begin(**({"task": self.game.slots["task"][0]} if self._wall_varies else {}))
 
     def under_way(self) -> bool:
-        return not self.over
+        return self._has_served and not self.over
 
     def handle(self, event: pygame.event.Event) -> None:
         if event.type == pygame.KEYDOWN:
@@ -55,7 +63,7 @@ class BreakoutController(Play):
         elif event.type == pygame.MOUSEMOTION and self.follows_mouse:
             self._target = event.pos[0]
         elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
-            self._press(keys.SERVE)
+            self._press(SERVE)
         elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_RIGHT:
             self.push("Pause")
         elif event.type == pygame.WINDOWFOCUSLOST and self._in_rally():
@@ -64,25 +72,19 @@ class BreakoutController(Play):
 
     def push(self, button: str) -> None:
         if button in ("Menu", "Review"):
-            self._held, self._target = [], None  # another loop would get their release
+            self._held, self._target = [], None  # another screen would get their release
+        if button in ("Sound", "Mute"):
+            self.sound = not self.sound
         super().push(button)
 
     def advance(self) -> None:
-        action = self._tapped or (keys.DIRECTIONS[self._held[-1]] if self._held else self._towards_mouse())
+        action = self._tapped or (DIRECTIONS[self._held[-1]] if self._held else self._towards_mouse())
         self._tapped = c.NOOP
         if not (self.paused or self.over):
-            _, _, terminated, truncated, _ = self.env.step(action)
-            self.stale, self.over = True, terminated or truncated
-            self.clock.run(not self.over)
-            if self.over:
-                self._save_score()
+            self._step(action)
         # A quick hand would otherwise leave the narrow window, and the paddle would stop short of the wall.
         self.window.confine_mouse(self._target is not None and self._in_rally())
-        if self.stale:
-            self.window.show(self._draw(), self.env.metadata["render_fps"])
-        else:
-            self.window.wait(self.env.metadata["render_fps"])
-        self.stale = False
+        self.present(self._draw, fps=self.env.metadata["render_fps"])
 
     def close(self) -> None:
         self._save_score()
@@ -92,12 +94,12 @@ class BreakoutController(Play):
         return bool(self.game.slots["served"][0]) and not (self.paused or self.over)
 
     def _press(self, key: int) -> None:
-        if key in keys.DIRECTIONS:
+        if key in DIRECTIONS:
             self._held.append(key)
             self._target = None
             if self._tapped != c.FIRE:
-                self._tapped = keys.DIRECTIONS[key]
-        elif key == keys.SERVE and not self.game.slots["served"][0]:
+                self._tapped = DIRECTIONS[key]
+        elif key == SERVE and not self.game.slots["served"][0]:
             self._tapped = c.FIRE
 
     def _towards_mouse(self) -> int:
@@ -106,15 +108,43 @@ class BreakoutController(Play):
             return c.NOOP
         return c.RIGHT if gap > 0 else c.LEFT
 
-    def _draw(self) -> pygame.Surface:
-        self.viewer.paused, self.viewer.over = self.paused, self.over
-        frame, self.buttons.rects = self.viewer.draw(), {}
-        if self.paused or self.over:
-            fresh = ["New", *["Retry"] * self._wall_varies]
-            names = ["Resume", *fresh] if self.paused else [*fresh, *["Review"] * bool(self.review)]
-            self.buttons.draw_row(frame, [*names, "Menu", "Quit"], _BUTTON_ROW, lit=names[:1])
-        return frame
+    def _step(self, action: int) -> None:
+        before = self.game.slots[0].copy()
+        _, _, terminated, truncated, info = self.env.step(action)
+        self.stale, self.over = True, terminated or truncated
+        self.clock.run(not self.over)
+        self._has_served |= bool(self.game.slots["served"][0])
+        tune, best = effects.tune_between(before, self.game.slots[0]), self._record.best
+        if self.over:
+            self._save_score()
+        # A first game has no score to pass on the way, so its record is told at its end.
+        if not self.viewer.is_record and info["score"] > (best or 0) and (best or self.over):
+            self.viewer.is_record, tune = True, "record"
+        if self.sound:
+            self._sounds = effects.load_sounds() if self._sounds is None else self._sounds
+            if tune in self._sounds:
+                self._sounds[tune].play()
+
+    def _draw(self) -> Pen:
+        self.viewer.over = self.over
+        pen, middle = self.viewer.pen_on_picture(self.window.size), c.WIDTH / 2
+        fresh = ["New", *["Retry"] * self._wall_varies]
+        if self.over:
+            write(pen, "Press R to play again", 26, art.GREEN, center=(middle, 412))
+            names = [*fresh, *["Review"] * bool(self.review), "Menu", "Quit"]
+            self.buttons.draw_row(pen, names, _BUTTON_ROW, lit=["New"])
+        elif self.paused:
+            dim(pen)
+            write(pen, "PAUSED", 72, art.AMBER, center=(middle, 290))
+            write(pen, "Press P to go on", 26, art.INK, center=(middle, 345))
+            names = ["Resume", *fresh, "Mute" if self.sound else "Sound", "Menu", "Quit"]
+            self.buttons.draw_row(pen, names, _BUTTON_ROW, lit=["Resume"])
+        elif not self.game.slots["served"][0]:
+            write(pen, "Click or press SPACE to serve", 30, art.INK, center=(middle, 380))
+            keys = f"P pauses      S {'mutes' if self.sound else 'for sound'}      M for the menu"
+            write(pen, keys, 21, art.FAINT_INK, center=(middle, 412))
+        return pen
 
     def _save_score(self) -> None:
         if score := int(self.game.slots["score"][0]):
-            self._record.offer(score)
+            self.offer(self._record, score)

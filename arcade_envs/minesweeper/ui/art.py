@@ -11,9 +11,9 @@ from arcade_envs.display.drawing import (
     WHITE,
     Colour,
     Pen,
+    lettering,
     mix,
     new_surface,
-    place,
     sprite,
     text,
     to_array,
@@ -28,6 +28,7 @@ FACE_SIZE = 40
 _FLOOR: Colour = (224, 230, 240)
 _MUTED: Colour = (36, 62, 116)
 _WON_FLOOR: Colour = (170, 228, 184)
+_LIT_FLOOR: Colour = (255, 226, 122)
 _RED: Colour = (232, 58, 58)
 _NUMBER_COLOURS: list[Colour] = [
     (28, 88, 220),
@@ -85,26 +86,27 @@ def tile_picture(tile: int, size: int) -> np.ndarray:
     if number and size < _SMOOTH_SIZE:
         _draw_small_digit(picture, number)
     elif number:
-        place(picture, text(str(number), size, _NUMBER_COLOURS[number - 1]), center=middle)
+        Pen(picture).place(text(str(number), size, _NUMBER_COLOURS[number - 1]), center=middle)
     elif tile == QUESTION:
-        place(picture, text("?", size, GOLD), center=middle)
+        Pen(picture).place(text("?", size, GOLD), center=middle)
     elif tile >= tiles.HEAT and not _has_flag(tile) and size >= _PERCENT_SIZE:
         percent = (tile - tiles.HEAT) % 101
         ink = (
             mix(colour, INK, 0.5) if tile >= tiles.INTERIOR_HEAT else WHITE if percent == 100 else BACKGROUND
         )
-        place(picture, text(str(percent), round(size * 0.6), ink), center=(middle[0], middle[1] - 1))
+        Pen(picture).place(lettering(str(percent), size * 0.58, ink), center=middle)
     return to_array(picture)
 
 
 def _number(tile: int) -> int | None:
     if tile < HIDDEN:
         return tile
-    return tile - tiles.WON if tiles.WON <= tile < tiles.HEAT else None
+    return (tile - tiles.LIT) % HIDDEN if tiles.LIT <= tile < tiles.HEAT else None
 
 
 def _is_raised(tile: int) -> bool:
-    return tile in (HIDDEN, FLAG, QUESTION, tiles.WRONG_FLAG) or tile >= tiles.HEAT
+    covered = HIDDEN, FLAG, QUESTION, tiles.WRONG_FLAG, tiles.PROVED_SAFE, tiles.PROVED_MINE
+    return tile in covered or tile >= tiles.HEAT
 
 
 def _has_flag(tile: int) -> bool:
@@ -118,9 +120,14 @@ def _ground(tile: int) -> Colour:
             round(np.interp(percent, _HEAT_STOPS, one)) for one in np.transpose(_HEAT_COLOURS)
         )
         return mix((red, green, blue), _MUTED, 0.88 if tile >= tiles.INTERIOR_HEAT else 0)
-    if tile >= tiles.WON:
-        return _WON_FLOOR
-    special = {EXPLODED: _RED, tiles.PRESSED: mix(COVER, _FLOOR, 0.6)}
+    if tile >= tiles.LIT:
+        return _WON_FLOOR if tile >= tiles.WON else _LIT_FLOOR
+    special = {
+        EXPLODED: _RED,
+        tiles.PRESSED: mix(COVER, _FLOOR, 0.6),
+        tiles.PROVED_SAFE: _HEAT_COLOURS[0],
+        tiles.PROVED_MINE: _HEAT_COLOURS[-1],
+    }
     return special.get(tile, COVER if _is_raised(tile) else _FLOOR)
 
 
@@ -151,12 +158,14 @@ def _paint_ground(pen: Pen, tile: int, size: int) -> None:
 
 def _paint_symbol(pen: Pen, tile: int) -> None:
     """Paint in a unit square."""
-    if tile in (EXPLODED, tiles.BARE_MINE, tiles.FLAGGED_MINE):
+    if tile in (EXPLODED, tiles.BARE_MINE, tiles.FLAGGED_MINE, tiles.PROVED_MINE):
         for eighth in range(4):
             across, down = (0.33 * turn(eighth * math.pi / 4) for turn in (math.cos, math.sin))
             pen.stroke(BACKGROUND, 0.075, (0.5 - across, 0.5 - down), (0.5 + across, 0.5 + down))
         pen.disc(BACKGROUND, 0.5, 0.5, 0.25)
         pen.disc(WHITE, 0.42, 0.42, 0.06)
+    if tile == tiles.PROVED_SAFE:
+        pen.stroke(WHITE, 0.12, (0.28, 0.5), (0.44, 0.66), (0.73, 0.32))
     if tile == tiles.FLAGGED_MINE:
         pen.polygon(_RED, (0.54, 0.04), (0.96, 0.2), (0.54, 0.38))
     if _has_flag(tile):

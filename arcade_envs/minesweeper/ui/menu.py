@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pygame
 
-from arcade_envs.display.best_results import Record, name_of_tasks
 from arcade_envs.display.choices import ON_OFF, Choice, Page
 from arcade_envs.display.drawing import as_surface
+from arcade_envs.display.stored import Record, name_of_tasks
+from arcade_envs.game import Late
 from arcade_envs.minesweeper.codes import FLAG, HIDDEN
 from arcade_envs.minesweeper.ui.viewer import board_pixels
 
@@ -35,7 +36,7 @@ def _best(rules: Mapping[str, Any]) -> str | None:
 
 
 def _poster() -> pygame.Surface:
-    return as_surface(board_pixels(np.array([[0, 1, FLAG, HIDDEN, HIDDEN], [0, 1, 2, 3, FLAG]]), 32))
+    return as_surface(board_pixels(np.array([[0, 1, FLAG, HIDDEN, HIDDEN], [0, 1, 2, 3, FLAG]]), 128))
 
 
 MENU = Page(
@@ -80,4 +81,7 @@ MENU = Page(
     },
     best=_best,
     poster=_poster,
+    screens={
+        "History": Late("arcade_envs.minesweeper.ui.history:History"),
+    },
 )

@@ -1,4 +1,4 @@
-"""Which tile each cell shows. A grid's codes are tiles too, and these numbers continue them."""
+"""Which tile each cell shows, in a picture or as text. A grid's codes are the first tiles."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -7,8 +7,10 @@ from arcade_envs.minesweeper.codes import EXPLODED, FLAG, HIDDEN, QUESTION
 from arcade_envs.minesweeper.game import Minesweeper
 from arcade_envs.minesweeper.state import MINE
 
-BARE_MINE, FLAGGED_MINE, WRONG_FLAG, PRESSED = range(EXPLODED + 1, EXPLODED + 5)
-WON = PRESSED + 1
+BARE_MINE, FLAGGED_MINE, WRONG_FLAG, PRESSED, PROVED_SAFE, PROVED_MINE = range(EXPLODED + 1, EXPLODED + 7)
+LIT = PROVED_MINE + 1
+"""Plus the number of a clue that a proof looks at."""
+WON = LIT + HIDDEN
 """Plus an open cell's number."""
 HEAT = WON + HIDDEN
 """Plus a hidden cell's chance of a mine, in percent."""
@@ -16,6 +18,10 @@ FLAGGED_HEAT = HEAT + 101
 INTERIOR_HEAT = FLAGGED_HEAT + 101
 """For an uncertain cell that touches no number."""
 TILE_COUNT = INTERIOR_HEAT + 101
+
+_SYMBOLS = np.full(TILE_COUNT, " ")
+_SYMBOLS[:HIDDEN] = _SYMBOLS[WON:HEAT] = list(".12345678")
+_SYMBOLS[[HIDDEN, FLAG, QUESTION, EXPLODED, BARE_MINE, FLAGGED_MINE, WRONG_FLAG]] = list("#F?X*F!")
 
 
 def outcome(game: Minesweeper) -> str:
@@ -52,3 +58,9 @@ def with_heat(tiles: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     frontier = sliding_window_view(np.pad(tiles < HIDDEN, 1), (3, 3)).any(axis=(2, 3))
     heat = np.select([tiles == FLAG, frontier | certain], [FLAGGED_HEAT, HEAT], INTERIOR_HEAT) + percent
     return np.where((tiles >= HIDDEN) & (tiles <= QUESTION), heat, tiles).astype(np.uint16)
+
+
+def describe(game: Minesweeper) -> str:
+    """A status line and the board of a batch of one, for `render_mode="ansi"`."""
+    status = f"mines {mines_left(game)}  steps {game.slots['steps'][0]}  {outcome(game)}"
+    return "\n".join([status, *map(" ".join, _SYMBOLS[tiles_of(game)].tolist())]) + "\n"

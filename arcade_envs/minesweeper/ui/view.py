@@ -1,18 +1,21 @@
-"""The part of a board that a person's window shows: its size, zoom and scrolling."""
+"""A board in a person's window: its size, zoom and scrolling, the words below it, and the mouse on it."""
 
 import math
 
 import pygame
 
-from arcade_envs.display.widgets import BLUE, PANEL
-from arcade_envs.display.window import Size, room_on_screen
-from arcade_envs.minesweeper.ui.geometry import BAR_HEIGHT, MARGIN, Layout, face_in
+from arcade_envs.display import widgets
+from arcade_envs.display.drawing import Colour, Pen, Size
+from arcade_envs.display.window import at_least, room_on_screen
+from arcade_envs.minesweeper.codes import CHORD, MARK, REVEAL
+from arcade_envs.minesweeper.grids import Cell
+from arcade_envs.minesweeper.ui.viewer import BAR_HEIGHT, LARGEST_CELL, MARGIN, Layout, Scene, draw_scene
 
-FOOTER_HEIGHT = 88
-
-_AROUND_CELLS = (2 * MARGIN, BAR_HEIGHT + 2 * MARGIN + FOOTER_HEIGHT)
-_SMALLEST_FRAME = (456, 320)
-_SMALLEST_CELL, _COMFORTABLE_CELL, _USUAL_CELL, _LARGEST_CELL = 4, 20, 32, 96
+_GUTTER = 24  # for the numbers of the rows and columns
+_HEADLINE_HEIGHT, _DETAIL_HEIGHT = 26, 54
+_BOARD_TOP, _BELOW_BOARD = BAR_HEIGHT + _GUTTER, MARGIN + _HEADLINE_HEIGHT + _DETAIL_HEIGHT
+_SMALLEST_FRAME = (480, 280)
+_SMALLEST_CELL, _COMFORTABLE_CELL, _LARGEST_AT_FIRST = 4, 20, 48
 _BAR_WIDTH, _SHORTEST_THUMB = 8, 24
 _SCROLL_STEP, _ZOOM_STEP = 64, 1.25
 
@@ -21,36 +24,57 @@ _ZOOM_KEYS = {
     **dict.fromkeys([pygame.K_MINUS, pygame.K_KP_MINUS], -1),
 }
 _SCROLL_KEYS = {pygame.K_LEFT: (1, 0), pygame.K_RIGHT: (-1, 0), pygame.K_UP: (0, 1), pygame.K_DOWN: (0, -1)}
-
-
-def window_size(rows: int, cols: int) -> Size:
-    """The window in which to start on a board."""
-    cell = min(48, max(_USUAL_CELL, (_SMALLEST_FRAME[0] - _AROUND_CELLS[0]) // cols))
-    room = [length - around for length, around in zip(room_on_screen(), _AROUND_CELLS, strict=True)]
-    cell = max(_COMFORTABLE_CELL, min(cell, room[0] // cols, room[1] // rows))
-    width, height = min(cols * cell, room[0]) + _AROUND_CELLS[0], min(rows * cell, room[1]) + _AROUND_CELLS[1]
-    return max(width, _SMALLEST_FRAME[0]), max(height, _SMALLEST_FRAME[1])
+_MOVES = {pygame.BUTTON_LEFT: REVEAL, pygame.BUTTON_RIGHT: MARK, pygame.BUTTON_MIDDLE: CHORD}
 
 
 class View(Layout):
     """Cells grow and shrink with the window, down to a comfortable size, until the person zooms."""
 
-    def __init__(self, rows: int, cols: int, window: Size) -> None:
+    def __init__(self, rows: int, cols: int, footer: int = 0) -> None:
+        """`footer` is the height to leave free at the bottom."""
         self._rows, self._cols = rows, cols
+        self._smallest = _SMALLEST_FRAME[0], _SMALLEST_FRAME[1] + footer
+        self._around = 2 * _GUTTER, _BOARD_TOP + _BELOW_BOARD + footer
         self._zoomed: int | None = None
         self._dragged: int | None = None  # the axis whose scroll bar is held
         self._pointer = (-1, -1)
-        self.board = self.visible = pygame.Rect(MARGIN, BAR_HEIGHT + MARGIN, 1, 1)
-        self.fit(window)
+        self._followed: Cell | None = None
+        self.board = self.visible = pygame.Rect(_GUTTER, _BOARD_TOP, 1, 1)
+        self.fit(self._smallest)
+
+    def size_for(self, cell: int, limit: Size | None = None) -> Size:
+        """A size that shows the board with cells of this size or, to stay within the screen, smaller ones."""
+        (width, height), (beside, above_and_below) = limit or room_on_screen(), self._around
+        across, down = width - beside, height - above_and_below
+        cell = min(_LARGEST_AT_FIRST, max(cell, (self._smallest[0] - beside) // self._cols))
+        cell = max(_COMFORTABLE_CELL, min(cell, across // self._cols, down // self._rows))
+        width, height = (
+            min(self._cols * cell, across) + beside,
+            min(self._rows * cell, down) + above_and_below,
+        )
+        return max(width, self._smallest[0]), max(height, self._smallest[1])
 
     def fit(self, window: Size) -> None:
-        """Fill the window. One that is too small for the buttons gets a larger frame, to scale down."""
-        zoom = max(1, *(least / length for least, length in zip(_SMALLEST_FRAME, window, strict=True)))
-        width, height = self.size = round(window[0] * zoom), round(window[1] * zoom)
-        top = BAR_HEIGHT + MARGIN
-        self._room = pygame.Rect(MARGIN, top, width - _AROUND_CELLS[0], height - _AROUND_CELLS[1])
-        self.face = face_in(width)
+        width, height = self.size = at_least(window, self._smallest)
+        self._room = pygame.Rect(_GUTTER, _BOARD_TOP, width - self._around[0], height - self._around[1])
+        self.headline = pygame.Rect(MARGIN, self._room.bottom + MARGIN, width - 2 * MARGIN, _HEADLINE_HEIGHT)
         self._arrange(self.visible.center)
+
+    def draw(self, scene: Scene, headline: str, detail: str, ink: Colour = widgets.INK) -> Pen:
+        if scene.focus != self._followed:
+            self._followed = scene.focus
+            self._bring_into_sight(scene.focus)
+        pen = Pen(draw_scene(scene, self))
+        self._draw_scroll_bars(pen.surface)
+        if scene.named:
+            self._number_the_edges(pen, scene.named)
+        widgets.paragraph(pen, headline, 24, ink, self.headline.inflate(-64, -4))
+        area = pygame.Rect(self.headline.bottomleft, (self.headline.width, _DETAIL_HEIGHT))
+        widgets.paragraph(pen, detail, 20, widgets.INK if scene.named else widgets.FAINT_INK, area)
+        return pen
+
+    def button_row(self, width: int, above: int = 0) -> pygame.Rect:
+        return pygame.Rect((self.size[0] - width) // 2, self.size[1] - MARGIN - 32 - above, width, 32)
 
     @property
     def scrolls(self) -> bool:
@@ -74,14 +98,39 @@ class View(Layout):
             self.board[axis] = self._room.center[axis] - round(share * self.board.size[axis])
             self._scroll(0, 0)
 
-    def draw_scroll_bars(self, frame: pygame.Surface) -> None:
+    def _draw_scroll_bars(self, frame: pygame.Surface) -> None:
         for axis, track in self._tracks().items():
             seen, whole, thumb = self.visible.size[axis], self.board.size[axis], track.copy()
             thumb[axis + 2] = max(_SHORTEST_THUMB, seen * seen // whole)
             scrolled = (self.visible[axis] - self.board[axis]) / (whole - seen)
             thumb[axis] += round(scrolled * (seen - thumb.size[axis]))
-            pygame.draw.rect(frame, PANEL, track, border_radius=_BAR_WIDTH)
-            pygame.draw.rect(frame, BLUE, thumb, border_radius=_BAR_WIDTH)
+            pygame.draw.rect(frame, widgets.PANEL, track, border_radius=_BAR_WIDTH)
+            pygame.draw.rect(frame, widgets.BLUE, thumb, border_radius=_BAR_WIDTH)
+
+    def _number_the_edges(self, pen: Pen, named: list[Cell]) -> None:
+        """The rows and columns that the words name are gold. Of the others, as many as there is room for."""
+        first, last = (
+            self.cell_at(self.visible.topleft),
+            self.cell_at((self.visible.right - 1, self.visible.bottom - 1)),
+        )
+        assert first is not None and last is not None
+        for axis in (0, 1):
+            wanted = {cell[axis] for cell in named}
+            for line in range(first[axis], last[axis] + 1):
+                if line in wanted or self.cell >= _COMFORTABLE_CELL:
+                    x, y = self.rect_of(line, line).center
+                    at = (
+                        {"midbottom": (x, self.visible.top - 4)}
+                        if axis
+                        else {"midright": (self.visible.left - 5, y)}
+                    )
+                    ink = widgets.GOLD if line in wanted else widgets.FAINT_INK
+                    widgets.write(pen, str(line), 18 if line < 100 else 15, ink, **at)
+
+    def _bring_into_sight(self, cell: Cell | None) -> None:
+        if cell is not None and not self.visible.contains(rect := self.rect_of(*cell)):
+            self.board.move_ip(self._room.centerx - rect.centerx, self._room.centery - rect.centery)
+            self._scroll(0, 0)
 
     def _tracks(self) -> dict[int, pygame.Rect]:
         seen = self.visible
@@ -112,7 +161,7 @@ class View(Layout):
     def _zoom(self, steps: float, around: tuple[int, int]) -> None:
         away = math.ceil if steps > 0 else math.floor
         smallest = min(max(self._fitting_cell(), _SMALLEST_CELL), _COMFORTABLE_CELL)
-        self._zoomed = min(max(away(self.cell * _ZOOM_STEP**steps), smallest), _LARGEST_CELL)
+        self._zoomed = min(max(away(self.cell * _ZOOM_STEP**steps), smallest), LARGEST_CELL)
         self._arrange(around)
 
     def _fitting_cell(self) -> int:
@@ -120,7 +169,7 @@ class View(Layout):
 
     def _arrange(self, around: tuple[int, int]) -> None:
         """Size the cells, while the board stays put under one point."""
-        self.cell = self._zoomed or min(max(self._fitting_cell(), _COMFORTABLE_CELL), _LARGEST_CELL)
+        self.cell = self._zoomed or min(max(self._fitting_cell(), _COMFORTABLE_CELL), LARGEST_CELL)
         old, self.board = self.board, pygame.Rect(0, 0, self._cols * self.cell, self._rows * self.cell)
         for axis, point in enumerate(around):
             self.board[axis] = point - round((point - old[axis]) * self.board.size[axis] / old.size[axis])
@@ -133,3 +182,32 @@ class View(Layout):
             offset = self.board[axis] + round(steps * _SCROLL_STEP) - self._room[axis]
             self.board[axis] = self._room[axis] + (spare // 2 if spare >= 0 else min(max(offset, spare), 0))
         self.visible = self.board.clip(self._room)
+
+
+class Mouse:
+    """Which move the buttons mean. A mark happens on the press, and the other moves on the release."""
+
+    def __init__(self) -> None:
+        self.position = (-1, -1)
+        self.move: int | None = None
+        """The move that a release would make."""
+        self._held: set[int] = set()
+
+    def follow(self, event: pygame.event.Event, board: pygame.Rect) -> int | None:
+        """Take an event, and return the move that it completes. Only a press on the board starts one."""
+        self.position = getattr(event, "pos", self.position)
+        if event.type == pygame.WINDOWFOCUSLOST:  # the release may go to another window
+            self.move, self._held = None, set()
+        elif (
+            event.type == pygame.MOUSEBUTTONDOWN and event.button in _MOVES and board.collidepoint(event.pos)
+        ):
+            self._held.add(event.button)
+            move = _MOVES[event.button] if len(self._held) == 1 else CHORD
+            if move == MARK:
+                return MARK
+            self.move = move
+        elif event.type == pygame.MOUSEBUTTONUP and event.button in self._held:
+            self._held.remove(event.button)
+            completed, self.move = self.move, None  # so the second button of a chord does nothing
+            return completed
+        return None

@@ -1,18 +1,61 @@
 """Pictures of Minesweeper: the board under a bar with two counters and a face."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pygame
 from numpy.typing import ArrayLike
 
 from arcade_envs._util import checks
-from arcade_envs.display.drawing import WHITE, as_surface, mix, new_surface, place, to_array
+from arcade_envs.display.drawing import WHITE, Colour, Pen, Size, as_surface, mix, new_surface, to_array
+from arcade_envs.display.window import at_least
 from arcade_envs.minesweeper.codes import EXPLODED, FLAG
 from arcade_envs.minesweeper.game import Minesweeper
+from arcade_envs.minesweeper.grids import Cell
 from arcade_envs.minesweeper.ui import art
-from arcade_envs.minesweeper.ui.geometry import BAR_HEIGHT, MARGIN, Layout
 from arcade_envs.minesweeper.ui.tiles import TILE_COUNT, mines_left, outcome, tiles_of, with_heat
+
+MARGIN, BAR_HEIGHT, LARGEST_CELL = 12, 64, 96
+
+_AROUND = (2 * MARGIN, BAR_HEIGHT + 2 * MARGIN)
+_NARROWEST = 312  # room for the counters and the face
+_FRAME_CELL, _LARGEST_FRAME = 32, (1280, 1280)
+
+
+class Layout:
+    """Where things are in a picture of a whole board, with the largest cells that fit.
+
+    It fills a `room` that is given. Otherwise it is as large as the board needs, within a limit.
+    """
+
+    def __init__(self, rows: int, cols: int, room: Size | None = None) -> None:
+        least = max(_NARROWEST, cols + _AROUND[0]), rows + _AROUND[1]
+        width, height = at_least(room, least) if room else _LARGEST_FRAME
+        fitting = min((width - _AROUND[0]) // cols, (height - _AROUND[1]) // rows)
+        self.cell = max(1, min(LARGEST_CELL if room else _FRAME_CELL, fitting))
+        self.board = pygame.Rect(0, BAR_HEIGHT + MARGIN, cols * self.cell, rows * self.cell)
+        if room:
+            self.board.top += (height - _AROUND[1] - self.board.height) // 2
+        else:
+            width, height = max(_NARROWEST, self.board.width + _AROUND[0]), self.board.bottom + MARGIN
+            width, height = width + width % 2, height + height % 2  # as video encoders want
+        self.board.left, self.size = (width - self.board.width) // 2, (width, height)
+        self.visible = self.board
+        """The part of the board that the picture shows."""
+
+    @property
+    def face(self) -> pygame.Rect:
+        side = art.FACE_SIZE
+        return pygame.Rect((self.size[0] - side) // 2, (BAR_HEIGHT - side) // 2, side, side)
+
+    def cell_at(self, point: tuple[int, int]) -> Cell | None:
+        if not self.visible.collidepoint(point):
+            return None
+        return (point[1] - self.board.top) // self.cell, (point[0] - self.board.left) // self.cell
+
+    def rect_of(self, row: int, col: int) -> pygame.Rect:
+        left, top = self.board.left + col * self.cell, self.board.top + row * self.cell
+        return pygame.Rect(left, top, self.cell, self.cell)
 
 
 @dataclass
@@ -24,7 +67,16 @@ class Scene:
     mood: str = "playing"
     timer: int = 0
     face_pressed: bool = False
-    best: tuple[int, int] | None = None
+    rings: dict[Cell, Colour] = field(default_factory=dict)
+    named: list[Cell] = field(default_factory=list)
+    """The cells that the words below the board speak of."""
+    focus: Cell | None = None
+    """A board that scrolls brings it into sight."""
+
+    @classmethod
+    def of_grid(cls, grid: np.ndarray, mines: int) -> "Scene":
+        mood = "lost" if (grid == EXPLODED).any() else "playing"
+        return cls(grid.astype(np.uint8), max(0, mines - int((grid == FLAG).sum())), mood)
 
     @classmethod
     def of(cls, game: Minesweeper) -> "Scene":
@@ -38,6 +90,9 @@ class Viewer:
 
     def draw(self) -> pygame.Surface:
         return draw_scene(Scene.of(self._game), self._layout)
+
+    def draw_to_fit(self, room: Size) -> pygame.Surface:
+        return draw_scene(Scene.of(self._game), Layout(*self._game.shape, room))
 
 
 def frame_shape(game: Minesweeper) -> tuple[int, int, int]:
@@ -58,8 +113,9 @@ def draw_position(
     if len(shape) != 2:
         raise ValueError(f"grid must have the shape (rows, cols), not {shape}")
     tiles = checks.array("grid", grid, np.uint8, shape, 0, EXPLODED)
-    mood = "lost" if (tiles == EXPLODED).any() else "playing"
-    scene = Scene(tiles, max(0, mines - int((tiles == FLAG).sum())), mood, best=best)
+    scene = Scene.of_grid(tiles, mines)
+    if best is not None:
+        scene.rings[best] = WHITE
     if probabilities is not None:
         scene.tiles = with_heat(tiles, checks.array("probabilities", probabilities, np.float64, shape, 0, 1))
     return to_array(draw_scene(scene, Layout(shape[0], shape[1])))
@@ -70,19 +126,19 @@ def draw_scene(scene: Scene, layout: Layout) -> pygame.Surface:
     frame.fill(art.PANEL, (0, 0, width, BAR_HEIGHT))
     frame.fill(mix(art.PANEL, art.COVER, 0.7), (0, BAR_HEIGHT - 2, width, 2))
     digits = max(3, len(str(scene.mines_left)))
-    place(frame, art.counter(scene.mines_left, digits), midleft=(MARGIN, layout.face.centery))
-    place(frame, art.counter(scene.timer, 3), midright=(width - MARGIN, layout.face.centery))
+    Pen(frame).place(art.counter(scene.mines_left, digits), midleft=(MARGIN, layout.face.centery))
+    Pen(frame).place(art.counter(scene.timer, 3), midright=(width - MARGIN, layout.face.centery))
     frame.blit(art.face(scene.mood, scene.face_pressed), layout.face)
     seen = layout.visible.move(-layout.board.left, -layout.board.top)
     (top, y), (left, x) = divmod(seen.top, layout.cell), divmod(seen.left, layout.cell)
     tiles = scene.tiles[top : seen.bottom // layout.cell + 1, left : seen.right // layout.cell + 1]
     frame.blit(as_surface(board_pixels(tiles, layout.cell)), layout.visible, ((x, y), seen.size))
-    if scene.best is not None:
-        frame.set_clip(layout.visible.inflate(8, 8))
-        ring = layout.rect_of(*scene.best).inflate(8, 8)
+    frame.set_clip(layout.visible.inflate(8, 8))
+    for cell, colour in scene.rings.items():
+        ring = layout.rect_of(*cell).inflate(8, 8)
         pygame.draw.rect(frame, art.BACKGROUND, ring, width=6, border_radius=8)
-        pygame.draw.rect(frame, WHITE, ring.inflate(-2, -2), width=3, border_radius=7)
-        frame.set_clip(None)
+        pygame.draw.rect(frame, colour, ring.inflate(-2, -2), width=3, border_radius=7)
+    frame.set_clip(None)
     return frame
 
 

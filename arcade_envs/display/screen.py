@@ -1,0 +1,73 @@
+"""What fills a window for a while: the menu, a game, a replay."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import pygame
+
+from arcade_envs.display.drawing import Pen, Size, new_surface, scaled
+from arcade_envs.display.widgets import BACKGROUND, Buttons
+from arcade_envs.display.window import Window, scale_to_fit
+
+FPS = 60
+
+
+class Screen(ABC):
+    """Keys stand for buttons, and `push` does what a button says. An `Arcade` lends it the window."""
+
+    shortcuts: ClassVar[Mapping[int, str]] = {pygame.K_ESCAPE: "Close", pygame.K_q: "Close"}
+    repeats_keys: ClassVar[bool] = False
+
+    title: str
+    size: Size
+    window: Window
+
+    def __init__(self) -> None:
+        self.buttons, self.running = Buttons(), True
+        self.sequel: Any = None
+        """What the person has asked for: a `Screen` to open over this one, or a `Controller` to play."""
+        self.stale = True
+        """Something has happened that the window does not show yet."""
+        self._shown: object = None
+
+    @abstractmethod
+    def advance(self) -> None:
+        """Let one frame's time pass, usually by way of `present`."""
+
+    def tick(self) -> None:
+        for event in self.window.events():
+            self.receive(event)
+            if self.sequel or not self.running:
+                return
+        if not self.window.closed:
+            self.advance()
+        self.running &= not self.window.closed
+
+    def receive(self, event: pygame.event.Event) -> None:
+        self.handle(event)
+
+    def handle(self, event: pygame.event.Event) -> None:
+        self.stale = True
+        fired = self.shortcuts.get(event.key) if event.type == pygame.KEYDOWN else self.buttons.follow(event)
+        if fired is not None:
+            self.push(fired)
+
+    def push(self, button: str) -> None:
+        if button == "Close":
+            self.running = False
+
+    def present(self, draw: Callable[[], Pen], changing: object = None, fps: float = FPS) -> None:
+        """Draw, buttons and all, unless nothing is new. `changing` is what may change without an event."""
+        showing = (self.window.size, changing)
+        if not self.stale and showing == self._shown:
+            self.window.wait(fps)
+            return
+        self._shown, self.stale, self.buttons.rects = showing, False, {}
+        pen = draw()
+        self.window.show(pen.surface, fps, pen.scale)
+
+    def blank(self, size: Size) -> Pen:
+        """A page of this size in its pen's units, which fills the window."""
+        scale = scale_to_fit(size, self.window.size)
+        return Pen(new_surface(scaled(size, scale), BACKGROUND), scale)

@@ -1,0 +1,201 @@
+"""Hints, reviews, practice, drills and the history, as a person meets them."""
+
+from pathlib import Path
+
+import numpy as np
+import pygame
+import pytest
+from visitor import Visitor
+
+from arcade_envs import minesweeper
+from arcade_envs.cli import main
+from arcade_envs.display.drawing import WHITE
+from arcade_envs.display.widgets import RED
+from arcade_envs.minesweeper.codes import FLAG, HIDDEN
+from arcade_envs.minesweeper.ui import coach, tiles
+from arcade_envs.replay import archive, load_replay
+
+RIGHT = pygame.BUTTON_RIGHT
+# The left end opens 0 1. That shows the mine at 2, and then the 1 at column 3 shows that 4 is safe.
+ROW = "..*..*..*."
+
+
+def on_board(rows, *cells):
+    Path("board.txt").write_text(rows.replace("/", "\n") + "\n")
+    visitor = Visitor("play minesweeper --board board.txt")
+    visitor.reveal(*cells)
+    return visitor
+
+
+@pytest.fixture
+def visitor():
+    return on_board(ROW, (0, 0), (0, 3))
+
+
+def test_three_presses_show_the_clues_the_steps_and_the_heat_map(visitor):
+    visitor.type("h")
+    assert visitor.screen.status()[0] == "Look at the lit numbers"
+    shown = [0, tiles.LIT + 1, HIDDEN, tiles.LIT + 1, HIDDEN]
+    assert all(visitor.sees((0, col), tile) for col, tile in enumerate(shown))
+    assert visitor.ring_around((0, 4)) != WHITE
+
+    visitor.type("h")
+    first, second = minesweeper.explain(visitor.state("grid"), 3).steps
+    assert visitor.screen.status() == ("Row 0, column 4 is safe", f"Step 1 of 2: {first.text}")
+    assert visitor.sees((0, 2), tiles.PROVED_MINE)
+    assert visitor.sees((0, 3), 1)
+    visitor.click("Later step")
+    assert visitor.screen.status()[1] == f"Step 2 of 2: {second.text}"
+    assert visitor.sees((0, 3), tiles.LIT + 1)
+    assert visitor.sees((0, 4), tiles.PROVED_SAFE)
+
+    visitor.type("h")
+    shown = {2: tiles.HEAT + 100, 4: tiles.HEAT, 7: tiles.INTERIOR_HEAT + 40}  # two mines in five cells
+    assert all(visitor.sees((0, col), tile) for col, tile in shown.items())
+    assert visitor.ring_around((0, 4)) == WHITE
+    visitor.type("h")
+    assert all(visitor.sees((0, col), HIDDEN) for col in shown)
+
+
+def test_a_hint_skips_what_is_flagged_and_only_the_heat_map_outlasts_a_move(visitor):
+    visitor.type("h h")
+    visitor.reveal((0, 2), button=RIGHT)
+    assert visitor.screen.status()[1].startswith("Step 2 of 2")
+    visitor.reveal((0, 4))
+    assert visitor.screen.status()[0] == "Practice sets no best time"
+    visitor.type("h h")
+    visitor.reveal((0, 6))
+    assert visitor.sees((0, 7), tiles.HEAT)
+
+
+def test_with_no_safe_cell_a_hint_says_so_and_shows_the_best_guess():
+    visitor = on_board(ROW, (0, 0))
+    visitor.type("h")
+    headline, detail = visitor.screen.status()
+    assert headline == "No cell is certainly safe"
+    assert "28.6%" in detail  # two mines in seven cells
+    assert visitor.ring_around(minesweeper.best_move(visitor.state("grid"), 3)) == WHITE
+
+
+def test_a_tangled_position_gets_a_move_but_no_heat_map(monkeypatch):
+    def give_up(*_):
+        raise minesweeper.TooTangledError
+
+    visitor = on_board(ROW, (0, 0))
+    monkeypatch.setattr(minesweeper, "mine_probabilities", give_up)
+    visitor.type("h h")
+    assert "tangled" in visitor.screen.status()[0]
+    assert visitor.sees((0, 7), HIDDEN)
+    assert visitor.ring_around(minesweeper.best_move(visitor.state("grid"), 3)) == WHITE
+
+
+def test_the_game_goes_on_while_the_solver_compiles_and_no_stale_hint_shows(visitor, slow):
+    may_finish, hints = slow(minesweeper, "mine_probabilities"), visitor.screen.hints
+    hints.degree = coach.STEP
+    visitor.type("h")
+    visitor.reveal((0, 4))
+    assert visitor.screen.status() == coach.WAITING
+    assert visitor.sees((0, 4), 1)
+    may_finish.set()
+    for _ in range(2):
+        hints._answer.result()
+        assert visitor.sees((0, 5), HIDDEN)
+        visitor.arcade.tick()
+        if hints.advice:
+            break
+    assert visitor.sees((0, 5), tiles.HEAT + 100)
+
+
+def test_esc_asks_in_the_middle_of_a_game_and_the_clock_waits(visitor, clock):
+    visitor.type("escape")
+    clock.sleep(100)
+    visitor.reveal((0, 2))
+    visitor.type("escape")
+    assert (visitor.arcade.running, visitor.screen.paused, visitor.screen.over) == (True, False, False)
+    assert visitor.screen.clock() < 1
+    visitor.type("escape return")
+    assert not visitor.arcade.running
+
+
+@pytest.fixture
+def review(visitor):
+    """Of a game that was lost at column 5, while column 4 was safe."""
+    visitor.reveal((0, 2), button=RIGHT)
+    visitor.reveal((0, 5))
+    visitor.type("v")
+    return visitor
+
+
+def test_a_review_opens_on_the_mistake_with_the_better_cell_and_its_proof(review):
+    headline, detail = review.screen.words()
+    assert headline == "A needless guess at 40%: row 0, column 4 was safe"
+    assert detail.startswith("Step 2 of 2: The 1 at row 0, column 3")
+    assert (review.ring_around((0, 5)), review.ring_around((0, 4))) == (RED, WHITE)
+    assert review.sees((0, 3), tiles.LIT + 1)
+    review.type("tab")
+    assert review.sees((0, 1), tiles.LIT + 1)
+
+
+@pytest.mark.parametrize("keys", ["return", "end return"])
+def test_playing_on_starts_before_the_mistake_and_is_practice(review, keys, best_file):
+    review.type(keys)
+    before = [[0, 1, FLAG, 1, *[HIDDEN] * 6]]
+    assert review.state("grid").tolist() == before
+    review.reveal((0, 8))
+    review.type("t")
+    assert review.state("grid").tolist() == before
+    review.reveal((0, 4), (0, 6), (0, 7), (0, 9))
+    assert review.screen.status()[0].startswith("Won")
+    assert not best_file.exists()
+    assert load_replay(archive.paths()[-1]).notes["practice"]
+
+
+def test_a_saved_position_is_played_on_every_layout_that_fits(review):
+    Path("position-1.mine").write_text("mine")
+    review.type("s")
+    assert review.screen.words()[0] == "Saved position-2.mine"
+    assert Path("position-1.mine").read_text() == "mine"
+
+    visitor, layouts = Visitor("play minesweeper --position position-2.mine --seed 0"), set()
+    for _ in range(8):
+        assert visitor.state("grid").tolist() == [[0, 1, FLAG, 1, *[HIDDEN] * 6]]
+        layouts.add(tuple(np.flatnonzero(visitor.state("board"))))
+        visitor.type("r")
+    assert len(layouts) > 3
+    assert all(len(mines) == 3 and mines[0] == 2 and mines[1] > 4 for mines in layouts)
+
+
+def test_a_position_that_cannot_be_saved_ends_no_review(review, monkeypatch):
+    def refuse(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(minesweeper, "write_position", refuse, raising=False)
+    review.type("s")
+    assert review.screen.words()[1] == "No space left on device"
+
+
+@pytest.mark.parametrize(("text", "cause"), [("4x1x1\n01H1", "over"), ("4x1x1\n2HHH", "bad.mine")])
+def test_a_position_that_cannot_be_played_is_refused(text, cause, capsys):
+    Path("bad.mine").write_text(text)
+    assert main(["play", "minesweeper", "--position", "bad.mine"]) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_the_history_sums_up_each_board_and_leads_to_its_games(clock):
+    visitor = Visitor("play minesweeper --rows 3 --cols 3 --mines 6")
+    for seconds in (9, 4, None, 6):
+        visitor.reveal((1, 1))
+        clock.sleep(seconds or 1)
+        mined = visitor.state("board")
+        visitor.reveal(*np.argwhere((mined == (seconds is None)) & (visitor.state("grid") == HIDDEN)))
+        visitor.type("r")
+    visitor.type("m h")
+    (standing,) = visitor.screen.standings
+    assert standing.overall[:4] == pytest.approx((4, 0.75, 4, 6), abs=0.1)
+    visitor.click("Best game")
+    assert visitor.screen.replay.times[-1] == pytest.approx(4, abs=0.1)
+    visitor.type("escape")
+    for path in archive.paths():
+        path.unlink()
+    visitor.click("Last game")
+    assert visitor.title == "Minesweeper history"
