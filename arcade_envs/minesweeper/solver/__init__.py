@@ -1,7 +1,14 @@
 """An exact Minesweeper solver that sees only the grid. docs/solver.md says how the files fit together."""
 
-from arcade_envs.minesweeper.solver.moves import best_move, have_safe_cells
+from arcade_envs.minesweeper.solver.moves import best_move, have_safe_cells, opening
 from arcade_envs.minesweeper.solver.probabilities import TooTangledError, mine_probabilities
 from arcade_envs.minesweeper.solver.sampling import sample_boards
 
-__all__ = ["TooTangledError", "best_move", "have_safe_cells", "mine_probabilities", "sample_boards"]
+__all__ = [
+    "TooTangledError",
+    "best_move",
+    "have_safe_cells",
+    "mine_probabilities",
+    "opening",
+    "sample_boards",
+]
