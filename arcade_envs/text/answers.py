@@ -6,25 +6,31 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs import minesweeper
+from arcade_envs._util.checks import ArgumentError
+from arcade_envs.minesweeper.analysis.grading import Assessment
 from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN
 
 SAFE, GUESS, ILLEGAL = 1, 0, -1
 
 Completion = str | Sequence[Mapping[str, Any]]
 
+_TAG = re.compile(r"</?(?:think|thinking|thought|reasoning)>|\[/?THINK\]", re.IGNORECASE)
+
 # The search is linear because a gap can be split into its pieces in only one way, and cannot hold "reveal".
-_MARK = r"""[ \t\xa0,;:=*_`'"()\[\]{}<>$\\~|]"""
+_INVISIBLE, _FULL_WIDTH = r"\u200b\u2060\ufeff", r"\u3001\u3010\u3011\uff08\uff09\uff0c\uff1a\uff1b\uff1d"
+_MARK = rf"""[\s,;:=*_`'"()\[\]{{}}<>$\\~|{_INVISIBLE}{_FULL_WIDTH}]|-(?=\s)"""
 _WORD = (
     r"(?:the|cell|square|at|in|and|row|r|column|col|c|boxed|text(?:bf|tt)?|mathrm|quad|left|right)(?![a-z])"
 )
 _NUMBER = r"[-\u2212]?\d+(?:\.\d+)?"
 _MOVE = re.compile(
-    rf"(?<![a-z])reveal(?![a-z])(?:{_MARK}|{_WORD}|[\r\n])*({_NUMBER})((?:{_MARK}|{_WORD})+)({_NUMBER})",
+    rf"(?<![a-z])reveal(?![a-z])(?:{_MARK}|{_WORD})*({_NUMBER})((?:{_MARK}|{_WORD})+)({_NUMBER})",
     re.IGNORECASE,
 )
 _ROW = re.compile(r"(?<![a-z])r(ow)?(?![a-z])", re.IGNORECASE)
-_MAX_DIGITS = 9  # int() takes quadratic time, or raises, on very long numbers
+_BARE_LINE_BREAK = re.compile(r"[^a-z\n]*\n[^a-z]*", re.IGNORECASE)
+_MORE_WORDS = re.compile(r"[^\w\n<]*\w")
+_WHOLE = re.compile(r"(-?\d{1,9})(?:\.0+)?")  # int() takes quadratic time, or raises, on very long numbers
 
 
 class IllegalMoveError(ValueError):
@@ -32,15 +38,39 @@ class IllegalMoveError(ValueError):
 
 
 def parse(answer: str) -> tuple[int, int] | None:
-    """The row and column of an answer's last `reveal ROW COL`, or None if that cannot be read."""
-    moves = _MOVE.findall(answer)
+    """The row and column of an answer's last `reveal ROW COL`, or None. Thinking holds no move."""
+    moves = [move for said in _outside_thoughts(answer) for move in _MOVE.finditer(said) if _is_one(move)]
     if not moves:
         return None
-    first, gap, second = moves[-1]
-    if any("." in number or len(number) > _MAX_DIGITS for number in (first, second)):
+    first, gap, second = moves[-1].groups()
+    row, col = whole_number(first), whole_number(second)
+    if row is None or col is None:
         return None
-    row, col = (int(number.replace("\u2212", "-")) for number in (first, second))
     return (col, row) if _ROW.search(gap) else (row, col)  # as in "reveal column 4, row 3"
+
+
+def whole_number(written: str) -> int | None:
+    match = _WHOLE.fullmatch(written.strip().replace("\u2212", "-"))
+    return int(match[1]) if match else None
+
+
+def _outside_thoughts(answer: str) -> list[str]:
+    """A thought may lack its end, if it was cut off, or its start, if that was in the prompt."""
+    pieces: list[str] = []
+    start, thinking = 0, False
+    for tag in _TAG.finditer(answer):
+        closes = "/" in tag[0]
+        if not thinking and closes:
+            pieces.clear()
+        elif not thinking:
+            pieces.append(answer[start : tag.start()])
+        start, thinking = tag.end(), not closes
+    return pieces if thinking else [*pieces, answer[start:]]
+
+
+def _is_one(move: re.Match[str]) -> bool:
+    """A number that starts a new line of prose, such as the next item of a list, is no column."""
+    return not (_BARE_LINE_BREAK.fullmatch(move[2]) and _MORE_WORDS.match(move.string, move.end()))
 
 
 def legal_move(answer: str, grid: np.ndarray) -> tuple[int, int]:
@@ -60,40 +90,47 @@ def legal_move(answer: str, grid: np.ndarray) -> tuple[int, int]:
 
 
 def grade(
-    completions: Sequence[Completion], grid: Sequence[Any], mines: Sequence[int], **ignored: Any
+    completions: Sequence[Completion],
+    grid: Sequence[Any],
+    mines: Sequence[int],
+    prompts: Sequence[Any] | None = None,
+    **ignored: Any,
 ) -> list[float]:
     """For each puzzle: 1 for a certainly safe cell, 0 for any other hidden cell, -1 for no legal move.
 
     This is a reward function in TRL's form. A completion is a string or a list of chat messages.
     """
     if isinstance(completions, str) or np.ndim(mines) != 1:
-        raise TypeError("completions, grid and mines must be lists, with one entry per puzzle")
+        raise ArgumentError("completions, grid and mines must be lists, with one entry per puzzle")
     if not len(completions) == len(grid) == len(mines):
         raise ValueError(
             "completions, grid and mines must have one entry per puzzle, "
             f"not {len(completions)}, {len(grid)} and {len(mines)}"
         )
+    puzzles = zip(completions, prompts or [None] * len(grid), grid, mines, strict=True)
     return [
-        float(_grade_one(_answer_in(completion), np.asarray(cells), total))
-        for completion, cells, total in zip(completions, grid, mines, strict=True)
+        float(_grade_one(_answer_in(completion, prompt), Assessment(cells, total)))
+        for completion, prompt, cells, total in puzzles
     ]
 
 
-def _grade_one(answer: str, grid: np.ndarray, mines: int) -> int:
-    risks = minesweeper.mine_probabilities(grid, mines)  # first, so that a bad puzzle always raises
+def _grade_one(answer: str, position: Assessment) -> int:
     try:
-        return SAFE if risks[legal_move(answer, grid)] == 0 else GUESS
+        return SAFE if position.is_safe(legal_move(answer, position.grid)) else GUESS
     except IllegalMoveError:
         return ILLEGAL
 
 
-def _answer_in(completion: Completion) -> str:
-    """All that the model itself wrote, without what tools or users said in between."""
+def _answer_in(completion: Completion, prompt: Any) -> str:
+    """What the model itself said, without its chunks of thinking or what tools and users said in between."""
     if isinstance(completion, str):
-        return completion
-    texts = []
+        starts_thought = isinstance(prompt, str) and prompt.rstrip().endswith("<think>")
+        return "<think>" * starts_thought + completion
+    said = []
     for message in completion:
         if message.get("role", "assistant") == "assistant":
             content = message.get("content") or []
-            texts += [content] if isinstance(content, str) else [part.get("text", "") for part in content]
-    return "\n".join(texts)
+            chunks = [{"text": content}] if isinstance(content, str) else content
+            texts = [chunk.get("text") or "" for chunk in chunks if chunk.get("type", "text") == "text"]
+            said += _outside_thoughts("\n".join(texts))
+    return "\n".join(said)

@@ -1,5 +1,6 @@
-"""A whole game, with strings for observations and actions."""
+"""The game in words: what the model reads, and a whole game with strings for observations and actions."""
 
+import functools
 import math
 import string
 from typing import Any
@@ -7,17 +8,57 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from arcade_envs import minesweeper, registry
+from arcade_envs import registry
 from arcade_envs._util import checks
-from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN
+from arcade_envs.game import GameSpec
+from arcade_envs.minesweeper.analysis.grading import Assessment
+from arcade_envs.minesweeper.codes import EXPLODED
 from arcade_envs.text.answers import GUESS, ILLEGAL, SAFE, IllegalMoveError, legal_move
-from arcade_envs.text.prompts import PROMPT, checked_prompt, fill
 
 DEFAULT_ID = registry.ENV_IDS["minesweeper"]
 DEFAULTS: dict[str, Any] = {"first_click": "zero", "no_guess": True, "obs_type": "grid"}
 """The arguments of the game in which `make` and `puzzles` differ from `gym.make`."""
 
+RULES = """\
+This is Minesweeper on a grid of {rows} rows and {cols} columns, which hides {mines} mines in all.
+A # is a hidden cell. A digit is an open cell, and counts the mines among the up to 8 cells that touch it.
+You win by revealing every cell that has no mine, and lose if you reveal a mine.
+Row numbers are on the left and column numbers on top. Both start at 0.
+
+{grid}
+
+"""
+
+PROMPT = RULES + "Choose one hidden cell that is safe. End your answer with: reveal ROW COL"
+"""The default wording. No move can be read from it, so a model that repeats it earns nothing."""
+
+_SYMBOLS = "012345678#F?*"  # by the numbers of `minesweeper/codes.py`
 _LONGEST_NOTE = 200
+
+
+def checked_prompt(prompt: str) -> str:
+    if not isinstance(prompt, str):
+        raise checks.ArgumentError(f"prompt must be a string, not {type(prompt).__name__}")
+    if "{grid}" not in prompt:
+        raise ValueError("prompt must hold {grid}, and may hold {rows}, {cols} and {mines}")
+    return prompt
+
+
+def fill(prompt: str, grid: np.ndarray, mines: int) -> str:
+    rows, cols = grid.shape
+    table = _empty_table(rows, cols).format(*[_SYMBOLS[code] for code in grid.ravel().tolist()])
+    # Not str.format, which would trip over the braces of \boxed{} or JSON in a user's wording.
+    for field, value in ("{rows}", rows), ("{cols}", cols), ("{mines}", mines), ("{grid}", table):
+        prompt = prompt.replace(field, str(value))
+    return prompt
+
+
+@functools.lru_cache(maxsize=8)
+def _empty_table(rows: int, cols: int) -> str:
+    """The row and column numbers, and a format field for each cell."""
+    margin, width = len(str(rows - 1)), len(str(cols - 1))
+    header = " " * (margin + 2) + "".join(f" {col:>{width}}" for col in range(cols))
+    return "\n".join([header, *(f"{row:>{margin}} |" + (" " * width + "{}") * cols for row in range(rows))])
 
 
 class Answers(gym.spaces.Text):
@@ -54,15 +95,15 @@ class TextEnv(gym.Wrapper[str, str, np.ndarray, int], gym.utils.RecordConstructo
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, Any]]:
         if not isinstance(action, str):
-            raise TypeError(f"an action must be a string, such as 'reveal 4 4', not {action!r}")
+            raise checks.ArgumentError(f"an action must be a string, such as 'reveal 4 4', not {action!r}")
         grid, info = self._look()
         if self._ending(grid, info):
             observation, info = self._report("", grid, info)
             return observation, 0.0, True, False, info
 
         opening = self._is_opening()
-        risks = np.zeros(grid.shape) if opening else minesweeper.mine_probabilities(grid, info["mines"])
-        move: dict[str, Any] = {"opening": opening, "safe_existed": bool((risks[grid == HIDDEN] == 0).any())}
+        position = Assessment(grid, info["mines"], "safe" if opening else "any")
+        move: dict[str, Any] = {"opening": opening, "safe_existed": position.has_safe_cell}
         try:
             row, col = legal_move(action, grid)
         except IllegalMoveError as error:
@@ -72,8 +113,8 @@ class TextEnv(gym.Wrapper[str, str, np.ndarray, int], gym.utils.RecordConstructo
             reward = options.reward_loss if forfeited else options.reward_idle
             return observation, reward, forfeited, False, info
 
-        risk = float(risks[row, col])
-        move.update(action=row * grid.shape[1] + col, risk=risk, grade=SAFE if risk == 0 else GUESS)
+        risk, grade = position.risk((row, col)), SAFE if position.is_safe((row, col)) else GUESS
+        move.update(action=row * grid.shape[1] + col, risk=math.nan if risk is None else risk, grade=grade)
         grid, reward, terminated, truncated, info = self.env.step(move["action"])
         observation, info = self._report(f"You revealed row {row}, column {col}.", grid, info, **move)
         return observation, float(reward), terminated, truncated, info
@@ -117,12 +158,17 @@ def make(env_id: str = DEFAULT_ID, *, prompt: str = PROMPT, max_illegal: int = 5
 def text_id(name: str) -> str:
     """The id of a short name or an id, provided that its game can be played as text."""
     env_id = registry.find_id(name)
-    registry.game_spec(env_id).require("text")
+    _check_spec(registry.game_spec(env_id))
     return env_id
 
 
 def check_game(game: Any) -> None:
-    game.spec.require("text")
+    _check_spec(game.spec)
     for name, needed in ("obs_type", "grid"), ("moves", "reveal"):
         if (given := getattr(game.options, name)) != needed:
             raise ValueError(f"a game in text needs {name}={needed!r}, not {given!r}")
+
+
+def _check_spec(spec: GameSpec) -> None:
+    if spec.text_player is None:
+        raise ValueError(f"{spec.name} cannot be played as text")

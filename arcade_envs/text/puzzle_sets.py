@@ -1,22 +1,31 @@
 """Single positions that have a certainly safe cell, as the rows of a data set."""
 
+import gzip
 import hashlib
+import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from importlib import resources
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from arcade_envs import minesweeper
 from arcade_envs._util import checks
-from arcade_envs.minesweeper.codes import HIDDEN
-from arcade_envs.text.difficulty import DIFFICULTIES, difficulties
-from arcade_envs.text.env import DEFAULT_ID, DEFAULTS, check_game, text_id
-from arcade_envs.text.prompts import PROMPT, checked_prompt, fill
+from arcade_envs.minesweeper.analysis.positions import (
+    DIFFICULTIES,
+    LEVELS,
+    PATIENCE,
+    Position,
+    courses,
+    difficulty_of,
+    easiest_proof,
+    level_of,
+)
+from arcade_envs.minesweeper.analysis.proofs import Proof
+from arcade_envs.text.env import DEFAULT_ID, DEFAULTS, PROMPT, check_game, checked_prompt, fill, text_id
 
-_CELLS_AT_ONCE = 20_000
-_PATIENCE = 30  # batches of games in a row that give no new puzzle
+Row = dict[str, Any]
 
 
 def puzzles(
@@ -24,94 +33,124 @@ def puzzles(
     seed: int,
     env_id: str = DEFAULT_ID,
     *,
-    mix: Mapping[str, float] | None = None,
+    split: str = "train",
+    mix: Mapping[Any, float] | None = None,
     exclude: Iterable[Mapping[str, Any]] = (),
     prompt: str = PROMPT,
     **kwargs: Any,
-) -> list[dict[str, Any]]:
+) -> list[Row]:
     """`n` different positions, each from a game of its own. `kwargs` are the game's, as in `make`.
 
-    `mix` gives the share of each of the DIFFICULTIES, which otherwise come as they do in play.
+    No grid is in both of the splits "train" and "test", not even turned or mirrored. `mix` gives the share of
+    each of the LEVELS, or of the DIFFICULTIES. Without it, each game gives the rarest level that it has.
     No puzzle has the board or the grid of a puzzle in `exclude`.
     """
     n, rng = checks.whole_number("n", n, 0, math.inf), np.random.default_rng(checks.seed(seed))
-    wanted, prompt = _quotas(n, mix), checked_prompt(prompt)
-    envs = _batch(text_id(env_id), {**DEFAULTS, **kwargs})
-    taken_grids, taken_boards = set(), set()
+    split, prompt = checks.one_of("split", split, ("train", "test")), checked_prompt(prompt)
+    column, wanted = _quotas(n, mix)
+    env_id, arguments = text_id(env_id), {**DEFAULTS, **kwargs}
+    check_game(game := gym.make(env_id, **arguments).get_wrapper_attr("game"))
+    mines, taken_grids, taken_boards = game.options.mines, set(), set()
     for row in exclude:
         taken_grids.add(np.asarray(row["grid"], np.int8).tobytes())
         taken_boards.add(row["board_id"])
 
-    rows: list[dict[str, Any]] = []
-    fruitless = 0
+    def is_fresh(grid: np.ndarray) -> bool:
+        return grid.tobytes() not in taken_grids and _side(grid) == split
+
+    rows: list[Row] = []
+    games, fruitless = courses(rng, env_id, **arguments), 0
     while len(rows) < n:
-        grids, slots, games = _play(envs, rng)
-        order = rng.permutation(len(grids))
-        if mix is None:  # any position will do, so only the first of each game needs a difficulty
-            order = order[np.unique(slots[order], return_index=True)[1]]
-        grids, slots, before = grids[order], slots[order], len(rows)
-        unused = {slot for slot, game in enumerate(games) if game["board_id"] not in taken_boards}
-        for grid, slot, level in zip(grids, slots.tolist(), difficulties(grids).tolist(), strict=True):
-            if slot in unused and wanted[level] and len(rows) < n and grid.tobytes() not in taken_grids:
-                unused.remove(slot)
-                taken_grids.add(grid.tobytes())
-                wanted[level] -= 1
-                text = fill(prompt, grid, games[slot]["mines"])
-                rows.append(
-                    {"prompt": text, "grid": grid.tolist(), "difficulty": DIFFICULTIES[level], **games[slot]}
-                )
-        fruitless = 0 if len(rows) > before else fruitless + 1
-        if fruitless == _PATIENCE:
-            lacking = ", ".join(name for name, count in zip(DIFFICULTIES, wanted, strict=True) if count)
+        if (fruitless := fruitless + 1) > PATIENCE:
+            lacking = " or ".join(str(kind) for kind, count in wanted.items() if count)
             raise ValueError(
-                f"found only {len(rows):,} of {n:,} different puzzles, and no more of {lacking}; "
+                f"found only {len(rows):,} of {n:,} different puzzles, and no more of {column} {lacking}; "
                 "ask for fewer, or allow more tasks or a larger board"
             )
-    return [rows[index] for index in rng.permutation(n)]  # the rare difficulties were found last
+        course = next(games)
+        if (board_id := hashlib.sha256(course.board).hexdigest()[:16]) in taken_boards:
+            continue
+        if found := _most_wanted(course.positions, mines, column, wanted, is_fresh):
+            grid, labels = found
+            task = {} if course.task is None else {"task": course.task}
+            position = {"prompt": fill(prompt, grid, mines), "grid": grid.tolist(), "mines": mines}
+            rows.append({**position, **labels, "board_id": board_id, **task})
+            taken_grids.add(grid.tobytes())
+            wanted[labels[column]] -= 1
+            fruitless = 0
+    return [rows[index] for index in rng.permutation(n)]  # the rare levels were found last
 
 
-def _quotas(n: int, mix: Mapping[str, float] | None) -> list[int]:
-    """The most puzzles to take of each difficulty."""
+def test_set() -> list[Row]:
+    """500 fixed puzzles of the test split, 100 of each level, which are the same in every release."""
+    return list(map(json.loads, _frozen_lines().splitlines()))
+
+
+test_set.__test__ = False  # type: ignore[attr-defined]  # or pytest would collect it wherever it is imported
+
+
+def frozen_hash() -> str:
+    return hashlib.sha256(_frozen_lines()).hexdigest()
+
+
+def _frozen_lines() -> bytes:
+    return gzip.decompress(resources.files("arcade_envs.text").joinpath("test_set.jsonl.gz").read_bytes())
+
+
+def _quotas(n: int, mix: Mapping[Any, float] | None) -> tuple[str, dict[Any, int]]:
+    """The column that `mix` is about, and the most puzzles to take of each of its values."""
     if mix is None:
-        return [n] * len(DIFFICULTIES)
-    checks.known_keys("difficulty", mix, DIFFICULTIES)
-    shares = np.cumsum(
-        [checks.real_number(f"mix[{name!r}]", mix.get(name, 0), 0, 1e18) for name in DIFFICULTIES]
-    )
+        return "level", dict.fromkeys(LEVELS, n)
+    by_name = isinstance(mix, Mapping) and any(isinstance(key, str) for key in mix)
+    column, kinds = ("difficulty", DIFFICULTIES) if by_name else ("level", tuple(LEVELS))
+    if not isinstance(mix, Mapping):
+        raise checks.ArgumentError(f"mix must be a dict of shares, such as {{1: 0.8, 2: 0.2}}, not {mix!r}")
+    for key in mix:
+        if key not in kinds:
+            raise ValueError(
+                f"unknown {column} {key!r}; mix takes either {list(LEVELS)} or {list(DIFFICULTIES)}"
+            )
+    shares = np.cumsum([checks.real_number(f"mix[{kind!r}]", mix.get(kind, 0), 0, 1e18) for kind in kinds])
     if shares[-1] == 0:
-        raise ValueError("mix must give some difficulty a share above 0")
-    return np.diff(np.rint(shares / shares[-1] * n), prepend=0).astype(int).tolist()
+        raise ValueError(f"mix must give some {column} a share above 0")
+    counts = np.diff(np.rint(shares / shares[-1] * n), prepend=0).astype(int).tolist()
+    return column, dict(zip(kinds, counts, strict=True))
 
 
-def _batch(env_id: str, arguments: dict[str, Any]) -> Any:
-    game = gym.make(env_id, **arguments).get_wrapper_attr("game")
-    check_game(game)
-    count = math.ceil(_CELLS_AT_ONCE / game.options.cells)
-    return gym.make_vec(env_id, count, autoreset_mode="Disabled", **arguments)
+def _most_wanted(
+    positions: list[Position],
+    mines: int,
+    column: str,
+    wanted: dict[Any, int],
+    is_fresh: Callable[[np.ndarray], bool],
+) -> tuple[np.ndarray, Row] | None:
+    """The fresh position of the kind that is lacking most, with its labels."""
+
+    def hope(position: Position) -> int:
+        return max(wanted.get(kind, 0) for kind in position.may_be)
+
+    best, need, tried = None, 0, set()
+    for position in sorted(positions, key=hope, reverse=True):
+        # Positions of one game that look alike mostly have the same proof.
+        if hope(position) > need and position.may_be not in tried and is_fresh(position.grid):
+            tried.add(position.may_be)
+            labels = _labels(easiest_proof(position.grid, mines))
+            if wanted[labels[column]] > need:
+                best, need = (position.grid, labels), wanted[labels[column]]
+    return best
 
 
-def _play(envs: Any, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, list[dict[str, Any]]]:
-    """Play a game in each slot, on a random one of the least risky cells.
+def _labels(proof: Proof) -> Row:
+    row, col = proof.cell
+    return {
+        "level": level_of(proof),
+        "difficulty": difficulty_of(proof),
+        "solution": f"{proof.text}\nreveal {row} {col}",
+    }
 
-    Returns the positions that had a safe cell, the slot of each, and the columns that describe each game.
-    """
-    grids, info = envs.reset(seed=int(rng.integers(2**63)))
-    actions = rng.integers(grids[0].size, size=len(grids))
-    positions, slots = [], []
-    playing = np.arange(len(grids))
-    while playing.size:
-        grids, _, terminated, truncated, _ = envs.step(actions)
-        playing = np.flatnonzero(~(terminated | truncated))
-        shown = grids[playing]
-        risks = np.where(shown == HIDDEN, minesweeper.mine_probabilities(shown, info["mines"][playing]), 1)
-        risks = risks.reshape(len(shown), grids[0].size)
-        least = risks.min(axis=1, keepdims=True)
-        actions[playing] = np.where(risks == least, rng.random(risks.shape), -1).argmax(axis=1)
-        has_safe_cell = least[:, 0] == 0
-        positions.append(shown[has_safe_cell])
-        slots.append(playing[has_safe_cell])
 
-    columns = {key: info[key].tolist() for key in ("mines", "task") if key in info}
-    columns["board_id"] = [hashlib.sha256(board).hexdigest()[:16] for board in envs.get_state()["board"]]
-    games = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
-    return np.concatenate(positions), np.concatenate(slots), games
+def _side(grid: np.ndarray) -> str:
+    """The same for a grid's eight turned and mirrored forms. Changing this would leak users' test sets."""
+    forms = (form for each in (grid, grid.T) for form in (each, each[::-1], each[:, ::-1], each[::-1, ::-1]))
+    shape, codes = min((form.shape, form.tobytes()) for form in forms)
+    return "test" if hashlib.sha256(b"%d x %d " % shape + codes).digest()[0] % 4 == 0 else "train"

@@ -1,22 +1,36 @@
 """A whole game as a tool that a model calls."""
 
+import dataclasses
+import hashlib
+import json
+from collections import Counter
 from typing import Any
 
-from arcade_envs.text.env import DEFAULT_ID, make
-from arcade_envs.text.prompts import RULES
+from arcade_envs.minesweeper.options import Options
+from arcade_envs.text.answers import whole_number
+from arcade_envs.text.env import DEFAULT_ID, RULES, make
 
 _PROMPT = RULES + "Call the tool `reveal` on a hidden cell that is safe, until the game is over."
+_ARGUMENTS = ["max_illegal", *(field.name for field in dataclasses.fields(Options))]
 
 
 class Tools:
     """A game for TRL's `environment_factory`, which turns `reveal` into a tool. Arguments as in `make`."""
 
     def __init__(self, env_id: str = DEFAULT_ID, *, prompt: str = _PROMPT, **kwargs: Any) -> None:
-        self._env, self._prompt = make(env_id, prompt=prompt, **kwargs), prompt
+        self._prompt, self._usual = prompt, {"env_id": env_id, "prompt": prompt, **kwargs}
+        self._env, self._arguments = make(**self._usual), self._usual
+        self._visits: Counter[bytes] = Counter()
         self.reset()
 
-    def reset(self, seed: int | None = None, task: int | None = None, **ignored: Any) -> str:
-        """Start the game of a data set's row. Its `seed` or `task` gives all its rollouts the same game."""
+    def reset(self, seed: int | None = None, task: int | None = None, **row: Any) -> str:
+        """Start the game of a data set's row, whose columns may be arguments of `make`, such as `mines`."""
+        # A data set holds None where a row lacks a column that others have.
+        arguments = self._usual | {name: row[name] for name in _ARGUMENTS if row.get(name) is not None}
+        if arguments != self._arguments:
+            self._env, self._arguments = make(**arguments), arguments
+        if row and seed is None and task is None:
+            seed = self._seed_for(row)
         self._env.prompt = self._prompt
         observation, _ = self._env.reset(seed=seed, options=None if task is None else {"task": task})
         self._env.prompt = "{grid}"  # the rules stay in the conversation
@@ -35,10 +49,18 @@ class Tools:
         """
         if self._terminated or self._truncated:
             return "The game is over."
-        observation, reward, self._terminated, self._truncated, _ = self._env.step(f"reveal {row} {col}")
+        cell = [whole_number(str(number)) for number in (row, col)]  # a model may pass anything
+        answer = "" if None in cell else "reveal {} {}".format(*cell)
+        observation, reward, self._terminated, self._truncated, _ = self._env.step(answer)
         self._earned += reward
         return observation
 
     def get_reward(self) -> float:
         """The sum of the game's rewards. An unfinished game counts as lost, or stopping early would pay."""
         return self._earned + (0.0 if self._terminated else self._env.game.options.reward_loss)
+
+    def _seed_for(self, row: dict[str, Any]) -> int:
+        """The rollouts of a group meet a row equally often, so they share a game, and a new one each time."""
+        name = hashlib.sha256(json.dumps(row, sort_keys=True, default=str).encode()).digest()[:8]
+        self._visits[name] += 1
+        return (int.from_bytes(name, "little") + self._visits[name]) % 2**64

@@ -34,6 +34,17 @@ GRID, MINES = [[1, 9, 9], [9, 9, 9]], 1  # the last column is safe
         "reveal R3C14",
         "reveal c=14, r=3",
         '{"action": "reveal", "row": 3, "col": 14}',
+        '{\n  "action": "reveal",\n  "row": 3,\n  "col": 14\n}',
+        "reveal\u20093\u200914",
+        "reveal\u202f3,\u200b\u300014",
+        "reveal\uff08\uff13\uff0c14\uff09",
+        "reveal 3\n14",
+        "<answer>reveal\r\n3\r\n14.</answer>\nDone",
+        "Reveal:\n- Row: 3\n- Column: 14 (next to the 2)",
+        "reveal 3.0 14.0",
+        "Maybe reveal 0 0.</think>reveal 3 14",
+        "reveal 3 14 <think>Or reveal 0 0",
+        "[THINK]reveal 0 0[/THINK]reveal 3 14<thinking>reveal 1 1</thinking>",
     ],
 )
 def test_answers_are_read_as_models_write_them(answer):
@@ -48,11 +59,17 @@ def test_answers_are_read_as_models_write_them(answer):
         "reveal 34",
         "reveal 3\n4. Then think again.",
         "revealed 3 4",
+        "reveal 3\n4 cells are left",
+        "<think>Maybe reveal 0 2. No.</think>I give up.",
+        "<think>Maybe reveal 0 2, but",
+        "Maybe reveal 0 2. No.</think>I give up.",
+        "<think>a<think>b</think>reveal 0 2</think>",
+        "reveal <think>hm</think> 0 2",
         "unreveal 3 4",
         "reveal ROW COL",
         "reveal 1 1, or rather reveal 3 4.5",
         "reveal 1 1, or rather reveal 3 " + "4" * 5000,
-        text.puzzles(1, 0)[0]["prompt"],
+        text.PROMPT.replace("{grid}", "    0 1\n0 | 1 #"),
     ],
     ids=lambda answer: answer[:35],
 )
@@ -71,14 +88,15 @@ def test_no_string_raises(pieces):
 
 
 def test_long_answers_finish():
-    # Linear time takes about a second here. Quadratic time would take hours, and run into the timeout.
+    # Linear time takes under a second here. Quadratic time would take hours, and run into the timeout.
     run_python(
         "-c",
         r"""
 from arcade_envs.text import parse
-for piece in " ", "1", "1.", "\n", "reveal ", "reveal 1 ", "row ", "c", "\\text{", "-":
+moves = "reveal ", "reveal 1 ", "reveal 1\n1 "
+for piece in *moves, " ", "1", "1.", "\n", "row ", "c", "\\text{", "-", "- ", "<think>":
     for start in "reveal", "reveal 1", "reveal 1 ":
-        parse(start + piece * (200_000 // len(piece)))
+        parse(start + piece * (100_000 // len(piece)))
 """,
     )
 
@@ -103,8 +121,16 @@ def test_only_what_the_model_wrote_counts_in_a_chat():
         [safe, {"role": "assistant", "content": None}],
         [{"role": "assistant", "content": [{"type": "text", "text": "reveal 0 2"}]}],
         [],
+        [{"role": "assistant", "content": "", "reasoning_content": "reveal 0 2"}],
+        [{"role": "assistant", "content": [{"type": "reasoning", "text": "reveal 0 2"}]}],
+        [{"role": "assistant", "content": "<think>reveal 0 1"}, safe],
     ]
-    assert text.grade(chats, [GRID] * 6, [MINES] * 6) == [1, 0, 0, 1, 1, -1]
+    assert text.grade(chats, [GRID] * 9, [MINES] * 9) == [1, 0, 0, 1, 1, -1, -1, -1, 1]
+
+
+def test_a_thought_that_the_prompt_began_holds_no_move():
+    answers = ["Maybe reveal 0 2, but", "Yes.</think>reveal 0 2"]
+    assert text.grade(answers, [GRID] * 2, [MINES] * 2, prompts=["Go on.<think>\n"] * 2) == [-1, 1]
 
 
 def test_bad_columns_are_refused():

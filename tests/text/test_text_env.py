@@ -124,9 +124,9 @@ def test_a_copy_continues_the_game(duplicate):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: text.make(BREAKOUT), "Breakout offers no text"),
-        (lambda: text.puzzles(1, 0, "breakout"), "Breakout offers no text"),
-        (lambda: text.TextEnv(gym.make(BREAKOUT)), "Breakout offers no text"),
+        (lambda: text.make(BREAKOUT), "Breakout cannot be played as text"),
+        (lambda: text.puzzles(1, 0, "breakout"), "Breakout cannot be played as text"),
+        (lambda: text.TextEnv(gym.make(BREAKOUT)), "Breakout cannot be played as text"),
         (lambda: text.TextEnv(gym.make(MINESWEEPER)), "needs obs_type='grid'"),
         (lambda: text.make(moves="all"), "needs moves='reveal'"),
         (lambda: text.make(prompt="Play {board}"), "must hold {grid}"),
@@ -157,7 +157,33 @@ def test_tools_play_a_whole_game_and_stopping_early_does_not_pay():
     assert tools.reveal(0, 0) == "The game is over."
     assert tools.get_reward() == pytest.approx(2)
     assert tools.reveal(*text.parse(best_answer(tools.reset(seed=3)))) == replies[0]
-    assert "no move" in tools.reveal(None, "x")
+
+
+def test_a_tool_call_takes_whole_numbers_however_they_are_typed_and_nothing_else():
+    tools = text.Tools(max_illegal=9)
+    for cell in (4.0, 3.0), ("4", " 3"), (np.int64(4), np.float32(3)):
+        tools.reset(seed=0)
+        assert tools.reveal(*cell).startswith("You revealed row 4, column 3.")
+    for cell in ([2, 3], [5, 6]), ("0 0", ""), (None, "x"), (True, False), (0.5, 1), ("", "reveal 0 0"):
+        assert "no move" in tools.reveal(*cell)
+
+
+def test_a_row_sets_the_arguments_of_its_own_game():
+    tools = text.Tools(mines=8)
+    assert "5 rows and 6 columns, which hides 4" in tools.reset(seed=0, rows=5, cols=6, mines=4, prompt=[])
+    assert "9 rows and 9 columns, which hides 8" in tools.reset(seed=0, rows=None, mines=None, level=3)
+
+
+def test_rows_without_a_seed_give_a_group_one_game_and_a_new_one_each_time():
+    group, games = [text.Tools(), text.Tools()], []
+    group[0].reset(prompt="of an evaluation, which needed fewer rollouts")
+    for _ in range(3):
+        for tools in group:
+            tools.reset(prompt=[{"role": "user", "content": ""}], seed=None)
+        first, second = (tools.reveal(4, 4) for tools in group)
+        assert first == second
+        games.append(first)
+    assert len(set(games)) == 3
 
 
 def test_a_task_gives_every_rollout_the_same_game():

@@ -74,3 +74,21 @@ def difficulty(grid):
                     return name
                 known |= set.intersection(*found)
     return "mine_total"
+
+
+def levels(grid):
+    """The levels that the grid may have. Two clues that show a safe cell at once need no chain."""
+    clues, needs = clues_of(grid), difficulty(grid)
+
+    def shows_a_safe_cell(some, known=frozenset()):
+        cells, found = layouts(some, known)
+        return bool(cells - set.union(*found))
+
+    if needs == "one_clue":
+        full = [cells for number, cells in clues if number == len(cells)]
+        return {1} if any(shows_a_safe_cell([clue], mines) for clue in clues for mines in full) else {3}
+    if needs == "two_clues":
+        return {2} if any(map(shows_a_safe_cell, itertools.combinations(clues, 2))) else {3}
+    if needs == "mine_total":
+        return {5}
+    return {4} if any(map(shows_a_safe_cell, itertools.combinations(clues, 3))) else {4, 5}

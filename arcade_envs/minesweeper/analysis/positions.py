@@ -1,0 +1,189 @@
+"""Positions with few safe cells, made to be hard, and their levels.
+
+Ordinary play seldom needs more than one clue at a time. So the player here opens the plainest cells first,
+which leaves the hard ones standing alone. And most games have their opening taken away, and start with lucky
+guesses, so that the first safe cell follows from a few scattered numbers.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from arcade_envs import minesweeper, registry
+from arcade_envs._util import checks
+from arcade_envs.minesweeper.analysis.grading import Assessment
+from arcade_envs.minesweeper.analysis.proofs import Proof
+from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN
+from arcade_envs.minesweeper.state import MINE
+
+LEVELS = {
+    1: "one clue at a time",
+    2: "two clues at once",
+    3: "a longer chain",
+    4: "three clues at once",
+    5: "more clues, or the total",
+}
+DIFFICULTIES = ("one_clue", "two_clues", "more_clues", "mine_total")
+"""The hardest step of a proof, however long it is."""
+PATIENCE = 5000
+"""After this many games in a row without a wanted position, a board is taken to have none."""
+
+_WITH_OPENING = 1 / 3
+_CELLS_AT_ONCE = 20_000
+
+
+class Position(NamedTuple):
+    grid: np.ndarray
+    may_be: frozenset[int | str]
+    """The levels and difficulties that a glance leaves open. Only a proof settles them, and it costs more."""
+
+
+class Course(NamedTuple):
+    """One game, and in random order those of its positions in which a guess seldom hits a safe cell."""
+
+    board: np.ndarray
+    task: int | None
+    positions: list[Position]
+
+
+def level_of(proof: Proof) -> int:
+    if proof.uses_total or proof.width > 3:
+        return 5
+    if proof.width == 3:
+        return 4
+    # One clue shows a safe cell only after another has shown a mine, so that takes two steps at least.
+    shortest = 2 if proof.width == 1 else 1
+    return 3 if len(proof.steps) > shortest else proof.width
+
+
+def difficulty_of(proof: Proof) -> str:
+    return DIFFICULTIES[3 if proof.uses_total else min(proof.width, 3) - 1]
+
+
+def easiest_proof(grid: np.ndarray, mines: int) -> Proof:
+    """Of a grid that is known to have a safe cell."""
+    proof = Assessment(grid, mines).proof
+    assert proof is not None
+    return proof
+
+
+def positions(
+    level: int, rng: np.random.Generator, rows: int = 9, cols: int = 9, mines: int = 10
+) -> Iterator[np.ndarray]:
+    """Endless grids whose easiest safe cell needs a proof of this level, each from a game of its own."""
+    level, fruitless = checks.one_of("level", level, LEVELS), 0
+    for course in courses(
+        rng, registry.ENV_IDS["minesweeper"], rows=rows, cols=cols, mines=mines, obs_type="grid"
+    ):
+        for grid, may_be in course.positions:
+            if level in may_be and level_of(easiest_proof(grid, mines)) == level:
+                fruitless = 0
+                yield grid
+                break
+        if (fruitless := fruitless + 1) > PATIENCE:
+            raise ValueError(f"found no position of level {level} on {rows} x {cols} with {mines} mines")
+
+
+def courses(rng: np.random.Generator, env_id: str, **arguments: Any) -> Iterator[Course]:
+    """Endless games on the boards that this environment lays. Its observations must be grids."""
+    cells = gym.make(env_id, **arguments).get_wrapper_attr("game").options.cells
+    count = math.ceil(_CELLS_AT_ONCE / cells)
+    envs: Any = gym.make_vec(env_id, count, autoreset_mode="Disabled", **arguments)
+    while True:
+        _, info = envs.reset(seed=int(rng.integers(2**63)))
+        envs.step(clicks := rng.integers(cells, size=count))  # which lays the mines
+        boards = envs.get_state()["board"]
+        tasks = info["task"].tolist() if "task" in info else [None] * count
+        batch = [Course(board, task, []) for board, task in zip(boards, tasks, strict=True)]
+        slots, grids = map(np.concatenate, zip(*_play(envs, boards, clicks, rng), strict=True))
+        glances = _glance(grids)
+        for index in rng.permutation(len(grids)):
+            batch[slots[index]].positions.append(Position(grids[index], glances[index]))
+        yield from batch
+
+
+def _play(
+    envs: Any, boards: np.ndarray, clicks: np.ndarray, rng: np.random.Generator
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """At each move, the slots and grids in which one or two hidden cells are safe, or up to a tenth."""
+    grids, info = envs.reset(options={"board": boards})
+    # The player takes a number rather than a zero, which would open a whole area, and never takes a mine.
+    appeal = np.where(envs.game.clues >= MINE, -np.inf, envs.game.clues > 0)
+    with_opening = np.flatnonzero(rng.random(len(grids)) < _WITH_OPENING)
+    appeal[with_opening, clicks[with_opening]] += 2
+    actions, playing = clicks.copy(), np.arange(len(grids))
+    while playing.size:
+        shown = grids[playing]
+        hidden = shown == HIDDEN
+        safe = hidden & (minesweeper.mine_probabilities(shown, info["mines"][playing]) == 0)
+        counts, most = safe.sum(axis=(1, 2)), np.maximum(2, hidden.sum(axis=(1, 2)) // 10)
+        few = (counts > 0) & (counts <= most)
+        yield playing[few], shown[few]
+        wishes = np.where(hidden, 4 * safe + 2 * _safe_by_one_clue(shown, 1), -np.inf).reshape(len(shown), -1)
+        actions[playing] = (wishes + appeal[playing] + rng.random(wishes.shape)).argmax(axis=1)
+        grids, _, terminated, truncated, _ = envs.step(actions)
+        playing = np.flatnonzero(~(terminated | truncated))
+
+
+def _glance(grids: np.ndarray) -> np.ndarray:
+    """The `may_be` of each of a stack of grids that have a safe cell."""
+    glances = np.full(len(grids), frozenset({3, 4, 5, "two_clues", "more_clues"}))
+    left = np.arange(len(grids))
+    for may_be, shows in (
+        ({1, "one_clue"}, lambda some: _safe_by_one_clue(some, 1).any(axis=(1, 2))),
+        ({1, 3, "one_clue"}, lambda some: _safe_by_one_clue(some, 8).any(axis=(1, 2))),
+        ({2, "two_clues"}, _pair_shows_a_safe_cell),
+        ({5, "mine_total"}, _needs_the_total),
+    ):
+        if left.size:
+            found = shows(grids[left])
+            glances[left[found]], left = frozenset(may_be), left[~found]
+    return glances
+
+
+def _safe_by_one_clue(grids: np.ndarray, highest: int) -> np.ndarray:
+    """The cells beside a number up to `highest`, all of whose mines are shown by single clues."""
+    hidden = grids == HIDDEN
+    mines = hidden & (_around(~hidden & (grids == _around(hidden))) > 0)
+    return hidden & ~mines & (_around((grids <= highest) & (grids == _around(mines))) > 0)
+
+
+def _pair_shows_a_safe_cell(grids: np.ndarray) -> np.ndarray:
+    """If a clue outnumbers another by as many cells as it has to itself, the other's own cells are safe."""
+    count, rows, cols = grids.shape
+    padded = np.pad(grids, [(0, 0), (2, 2), (2, 2)], constant_values=EXPLODED)
+    hidden = (padded == HIDDEN).view(np.int8)
+    room = _around(hidden)
+
+    def at(array: np.ndarray, down: int, right: int) -> np.ndarray:
+        return array[:, 2 + down : 2 + down + rows, 2 + right : 2 + right + cols]
+
+    found = np.zeros(count, bool)
+    for step in itertools.product(range(-2, 3), repeat=2):
+        overlap = itertools.product(*(range(max(-1, way - 1), min(1, way + 1) + 1) for way in step))
+        shared, other = sum(at(hidden, *cell) for cell in overlap), at(padded, *step)
+        tight = (grids < HIDDEN) & (other < HIDDEN) & (grids - other == at(room, 0, 0) - shared)
+        found |= (tight & (at(room, *step) > shared)).any(axis=(1, 2))
+    return found
+
+
+def _needs_the_total(grids: np.ndarray) -> np.ndarray:
+    """Ask the solver, with so many more hidden cells behind a wall of mines that the total says nothing."""
+    count, rows, cols = grids.shape
+    wall = np.full((count, 1, cols), EXPLODED, np.int8)
+    larger = np.concatenate([grids, wall, np.full_like(grids, HIDDEN)], axis=1)
+    larger += (larger < HIDDEN) * _around(larger == EXPLODED)
+    risks = minesweeper.mine_probabilities(larger, cols + rows * cols)[:, :rows]
+    return ~((risks == 0) & (grids == HIDDEN)).any(axis=(1, 2))
+
+
+def _around(marked: np.ndarray) -> np.ndarray:
+    """For each cell of a stack of grids, how many of the 3 x 3 around it are marked."""
+    padded = np.zeros(np.add(marked.shape, (0, 2, 2)), np.int8)
+    padded[:, 1:-1, 1:-1] = marked
+    columns = padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]
+    return columns[:, :, :-2] + columns[:, :, 1:-1] + columns[:, :, 2:]
