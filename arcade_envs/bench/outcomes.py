@@ -1,10 +1,11 @@
 """What is kept of an episode."""
 
-from collections.abc import Iterable
 from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from arcade_envs._util.words import printable
 
 
 class Outcome(IntEnum):
@@ -20,14 +21,25 @@ class Outcome(IntEnum):
     STALLED = 7
     NONSENSE = 8
     FORFEITED = 9
+    UNANSWERED = 10
 
 
 OUTCOME_NAMES = [outcome.name.lower() for outcome in Outcome]
 FAILURES = (Outcome.CRASHED, Outcome.STALLED, Outcome.NONSENSE)
 RECORD = np.dtype([("score", np.int64), ("moves", np.int64), ("seconds", np.float64), ("outcome", np.uint8)])
-TEXT_COUNTS = ("safe_moves", "safe_chances", "illegal_moves", "prompt_tokens", "completion_tokens")
+TEXT_COUNTS = (
+    "safe_moves",
+    "safe_chances",
+    "illegal_moves",
+    "prompt_tokens",
+    "completion_tokens",
+    "cut_replies",
+    "refusals",
+)
 TEXT_RECORD = np.dtype(RECORD.descr + [(name, np.int64) for name in TEXT_COUNTS])
 """That of a language model."""
+GAP = "gap_"
+"""Before the name of a skill, a field that is 1 where help with it won the game, and -1 where it lost it."""
 
 Endings = dict[int, tuple[int, ...]]
 
@@ -43,10 +55,16 @@ class Played(NamedTuple):
     causes: dict[int, str]
     """Why the entrant failed, by episode."""
 
+    def without_stalls(self) -> "Played":
+        kept = self.records["outcome"] != Outcome.STALLED
+        episodes = np.compress(kept, self.episodes).tolist()
+        causes = {episode: self.causes[episode] for episode in episodes if episode in self.causes}
+        return Played(self.entrant, episodes, self.records[kept], causes)
+
     def endings(self) -> Endings:
         """What must be the same when they are played again. A stall may be the machine's fault."""
-        figures = zip(self.episodes, self.records[["score", "moves", "outcome"]].tolist(), strict=True)
-        return {episode: ending for episode, ending in figures if ending[-1] != Outcome.STALLED}
+        _, episodes, records, _ = self.without_stalls()
+        return dict(zip(episodes, records[["score", "moves", "outcome"]].tolist(), strict=True))
 
 
 class FaultError(Exception):
@@ -54,37 +72,20 @@ class FaultError(Exception):
 
     def __init__(self, outcome: Outcome, cause: str) -> None:
         super().__init__(outcome, cause)
-        self.outcome, self.cause = outcome, printable(cause[:_MAX_CAUSE])
+        self.outcome, self.cause = outcome, printable(" ".join(cause[:_MAX_CAUSE].split()))
 
 
-def printable(text: str) -> str:
-    """One line that cannot steer a terminal."""
-    return "".join(character if character.isprintable() else " " for character in text).strip()
-
-
-def distinct(wanted: Iterable[str]) -> list[str]:
-    """The names, with a number after each that has come before."""
-    names: list[str] = []
-    for stem in wanted:
-        name, copies = stem, 1
-        while name in names:
-            copies += 1
-            name = f"{stem} ({copies})"
-        names.append(name)
-    return names
-
-
-def column(records: np.ndarray, name: str) -> list[Any]:
-    """One field of the records, as JSON holds it."""
-    if name == "outcome":
-        return [OUTCOME_NAMES[code] for code in records[name].tolist()]
-    return records[name].tolist()
+def to_columns(records: np.ndarray) -> dict[str, np.ndarray]:
+    """A copy of each field, with names for the outcomes."""
+    numbers = {name: records[name].copy() for name in records.dtype.names or ()}
+    return numbers | {"outcome": np.array(OUTCOME_NAMES, object)[records["outcome"]]}
 
 
 def from_columns(columns: dict[str, Any]) -> np.ndarray:
     if unknown := {*columns["outcome"]} - {*OUTCOME_NAMES}:
         raise ValueError(f"{unknown.pop()!r} is no outcome")
-    records = np.zeros(len(columns["outcome"]), TEXT_RECORD if TEXT_COUNTS[0] in columns else RECORD)
+    more = [(name, np.int64) for name in columns if name in TEXT_COUNTS or name.startswith(GAP)]
+    records = np.zeros(len(columns["outcome"]), RECORD.descr + more)
     for name in records.dtype.names or ():
         values = columns[name]
         if len(values) != len(records):

@@ -2,14 +2,17 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from arcade_envs.bench import statistics
-from arcade_envs.bench.outcomes import FAILURES, OUTCOME_NAMES, TEXT_COUNTS, TEXT_RECORD, Outcome
+from arcade_envs.bench.outcomes import FAILURES, GAP, OUTCOME_NAMES, TEXT_COUNTS, Outcome, to_columns
 from arcade_envs.bench.statistics import Interval
+
+_RARE = (Outcome.UNPLAYED, Outcome.FORFEITED, Outcome.UNANSWERED)  # named only where they occur
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +37,13 @@ class Result:
 
     @property
     def per_episode(self) -> dict[str, np.ndarray]:
-        """`score`, `moves`, `seconds`, `outcome` and a language model's `counts`, by episode."""
-        numbers = {name: self._records[name].copy() for name in self._records.dtype.names or ()}
-        return {**numbers, "outcome": np.array(OUTCOME_NAMES, object)[self._records["outcome"]]}
+        """`score`, `moves`, `seconds` and `outcome` by episode, and likewise any `counts` and `gap`."""
+        return to_columns(self._records)
 
     @property
     def counts(self) -> dict[str, int]:
-        """A language model's totals of safe moves, chances to make one, illegal moves and tokens."""
-        names = TEXT_COUNTS if self._records.dtype == TEXT_RECORD else ()
-        return {name: int(self._records[name].sum()) for name in names}
+        """A language model's totals of safe moves, chances to make one, tokens and failed replies."""
+        return {name: int(self._records[name].sum()) for name in self._fields if name in TEXT_COUNTS}
 
     @property
     def mean(self) -> float:
@@ -59,6 +60,15 @@ class Result:
         return 0.0 if low < 0 <= scores.min() else low, high
 
     @property
+    def gap(self) -> dict[str, float]:
+        """With `grade`: the share of games that each skill costs. They add up to the reference's lead."""
+        return {skill: float(gains.mean()) for skill, gains in self._gains.items()}
+
+    @property
+    def gap_intervals(self) -> dict[str, Interval]:
+        return {skill: _paired_interval(gains, self.metric) for skill, gains in self._gains.items()}
+
+    @property
     def seconds_per_move(self) -> float:
         """Over the episodes without a failure. A call for a batch is shared among its games."""
         moves = self._records["moves"][~np.isin(self._records["outcome"], FAILURES)].sum()
@@ -68,8 +78,23 @@ class Result:
     def outcomes(self) -> dict[str, int]:
         """How many episodes ended in each way."""
         counts = np.bincount(self._records["outcome"], minlength=len(OUTCOME_NAMES)).tolist()
-        rare = (Outcome.UNPLAYED, Outcome.FORFEITED)  # named only where they occur
-        return {OUTCOME_NAMES[kind]: counts[kind] for kind in Outcome if counts[kind] or kind not in rare}
+        return {OUTCOME_NAMES[kind]: counts[kind] for kind in Outcome if counts[kind] or kind not in _RARE}
+
+    def by_level(self, levels: Sequence[int]) -> dict[int, "Result"]:
+        """Given the level of each episode, the result on each level alone."""
+        each = np.asarray(levels)
+        return {
+            level: Result(self.agent, self.metric, self._records[each == level], {})
+            for level in sorted(set(levels))
+        }
+
+    @property
+    def _fields(self) -> tuple[str, ...]:
+        return self._records.dtype.names or ()
+
+    @property
+    def _gains(self) -> dict[str, np.ndarray]:
+        return {name.removeprefix(GAP): self._records[name] for name in self._fields if name.startswith(GAP)}
 
 
 class Difference(NamedTuple):
@@ -81,25 +106,19 @@ class Difference(NamedTuple):
     interval: Interval
 
 
-@dataclass(frozen=True, eq=False)
-class Findings:
-    settings: dict[str, Any]
-    """Everything that decides the results."""
-    execution: dict[str, Any] = field(repr=False)
-    """Where and how they were computed, which matters only to the times."""
-    results: list[Result]
-
-    @property
-    def differences(self) -> list[Difference]:
-        """Each entrant against each one that was named after it."""
-        finished = [result for result in self.results if not result.given_up]
-        return [_difference(*pair) for pair in itertools.combinations(finished, 2)]
+def difference(first: Result, second: Result) -> Difference:
+    """Of two entrants that played the same games."""
+    gains = first._records["score"] - second._records["score"]
+    return Difference(first.agent, second.agent, float(gains.mean()), _paired_interval(gains, first.metric))
 
 
-def _difference(first: Result, second: Result) -> Difference:
-    gaps = first._records["score"] - second._records["score"]
-    if first.metric == "win_rate":
-        interval = statistics.paired_rate_interval(int((gaps > 0).sum()), int((gaps < 0).sum()), len(gaps))
-    else:
-        interval = statistics.mean_interval(gaps)
-    return Difference(first.agent, second.agent, float(gaps.mean()), interval)
+def differences(results: Sequence[Result]) -> list[Difference]:
+    """Each entrant against each one that was named after it."""
+    finished = [result for result in results if not result.given_up]
+    return [difference(*pair) for pair in itertools.combinations(finished, 2)]
+
+
+def _paired_interval(gains: np.ndarray, metric: str) -> Interval:
+    if metric == "win_rate":
+        return statistics.paired_rate_interval(int((gains > 0).sum()), int((gains < 0).sum()), len(gains))
+    return statistics.mean_interval(gains)

@@ -7,22 +7,21 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from typing import Any
 
+import cloudpickle  # type: ignore[import-untyped]
 import numpy as np
 
 from arcade_envs._util import checks
+from arcade_envs._util.files import AnyPath, check_outputs
 from arcade_envs.bench.entrants import LLM, Entrant, describe
-from arcade_envs.bench.execution.checkpoint import Checkpoint
+from arcade_envs.bench.execution.checkpoint import Checkpoint, still_valid
 from arcade_envs.bench.execution.pool import Pool, Turn
 from arcade_envs.bench.execution.process import Briefing
-from arcade_envs.bench.execution.progress import Bars, warn
-from arcade_envs.bench.execution.resume import still_valid
-from arcade_envs.bench.execution.tally import Queue, Tally
-from arcade_envs.bench.job import Job
+from arcade_envs.bench.execution.recording import ReplayFolder
+from arcade_envs.bench.execution.tally import Bars, Queue, Tally, warn
+from arcade_envs.bench.job import Job, make_job
+from arcade_envs.bench.parts import TextPlayer, contest_of, text_player_of
 from arcade_envs.bench.report import Report
-from arcade_envs.bench.results import Result
-from arcade_envs.bench.settings import make_job, settings_of
-from arcade_envs.minesweeper.analysis.boards import BoardSource, collect_boards
-from arcade_envs.registry import game_spec
+from arcade_envs.registry import find_id, game_spec
 
 DEFAULT_BATCH_SIZE = 256
 _MAX_WORKERS = 1024
@@ -30,95 +29,105 @@ _MAX_WORKERS = 1024
 
 def bench(
     env: str,
-    entrants: str | Entrant | Sequence[str | Entrant],
+    entrants: AnyPath | Entrant | Sequence[AnyPath | Entrant],
     *,
     episodes: int | None = None,
     seed: int = 0,
     env_kwargs: Mapping[str, Any] | None = None,
-    boards: BoardSource | Iterable[BoardSource] | None = None,
+    boards: AnyPath | np.ndarray | Iterable[AnyPath | np.ndarray] | None = None,
     grade: bool = False,
     time_limit: float | None = None,
-    record: str | os.PathLike[str] | None = None,
+    record: AnyPath | None = None,
     only_losses: bool = False,
     workers: int | None = None,
     batch_size: int = DEFAULT_BATCH_SIZE,
     scheduler: str | None = None,
-    checkpoint_dir: str | os.PathLike[str] | None = None,
+    checkpoint_dir: AnyPath | None = None,
     restart: bool = False,
     progress: bool = True,
     save: Callable[[Report], object] | None = None,
+    outputs: Sequence[AnyPath] = (),
 ) -> Report:
     """Let every entrant play the same `episodes` games: 1,000, or each of the `boards` once, by default.
 
-    `env` is an id or its short name, and a plain string among the `entrants` is an `Agent`. The other
+    `env` is an id or its short name, and a string or a path among the `entrants` is an `Agent`. The other
     arguments are those of `arcade-envs bench`. After an interruption the same call resumes, and so it does
-    if `save`, which gets the report, raises.
+    if `save`, which gets the report, raises. The `outputs` are the files that `save` will write: before any
+    game, they are checked against the files that the run reads.
     """
-    named_boards = [] if boards is None else collect_boards(boards, warn)
-    mines = [board for _, board in named_boards]
+    env_id, env_kwargs = find_id(env), env_kwargs or {}
+    named = [] if boards is None else contest_of(env_id, "boards").collect_boards(boards, warn)
+    names, boards = [name for name, _ in named], [board for _, board in named]
     job = make_job(
-        env, entrants, episodes, seed, env_kwargs or {}, mines, grade, time_limit, record, only_losses
+        env_id, entrants, episodes, seed, env_kwargs, boards, grade, time_limit, record, only_losses
     )
-    settings = settings_of(job, [name for name, _ in named_boards])
-    if recorded := {key: value for key, value in job.given_kwargs.items() if key not in (env_kwargs or {})}:
-        warn(f"Playing with the arguments of the training run: {recorded}.")
+    if recorded := {key: value for key, value in job.given_kwargs.items() if key not in env_kwargs}:
+        warn(f"Playing by the rules of the training run: {recorded}.")
     workers = checks.whole_number("workers", workers, 1, _MAX_WORKERS, also=(None,))
     batch_size = checks.whole_number("batch_size", batch_size, 1, 2**20)
     if workers and scheduler is not None:
         raise ValueError("workers cannot be set with a scheduler, whose cluster has its own")
 
+    settings, tally = job.settings(names), Tally(job)
+    checkpoint = Checkpoint(checkpoint_dir, job, settings)
+    replays = ReplayFolder(job, checkpoint.run, adopted=bool(checkpoint.of_version_2()))
     with ExitStack() as stack:
-        bars = stack.enter_context(Bars(tally := Tally(job), progress))
+        bars = stack.enter_context(Bars(tally, progress))
         pool = stack.enter_context(closing(Pool(Briefing.of(job), workers or _available_cores())))
         text_players, descriptions = _load(job, pool)
-        purpose = [settings, job.record and [str(job.record), only_losses]]
-        checkpoint = Checkpoint(checkpoint_dir, purpose, _digests(job, pool.briefing))
+        board_files = [*names, *(name.rpartition(":")[0] for name in names)]  # a list's boards are FILE:LINE
+        check_outputs(outputs, [*board_files, *pool.briefing.files])
+
+        replays.claim()
+        checkpoint.files = pool.briefing.files | _code_digest(job)
         if restart:
             checkpoint.remove()
-        else:
-            for played in still_valid(job, pool, checkpoint):
-                tally.add(played)
+        for played in [] if restart else still_valid(job, pool, checkpoint):
+            tally.add(played)
+        replays.keep_only_those_of(tally)
         bars.resume()
+
         machines: Any = pool
         if scheduler is not None:
             from arcade_envs.bench.execution.cluster import Cluster
 
             pool.close()
             machines = stack.enter_context(closing(Cluster(scheduler, pool.briefing)))
-        workers = machines.workers
+        execution = execution_of(
+            workers=machines.workers, batch_size=batch_size, cluster=machines is not pool
+        )
         for player in text_players:
             _collect(player.play_all(tally.waiting(player.entrant)), None, checkpoint, bars)
-        queue = Queue(tally, batch_size, workers)
+        queue = Queue(tally, batch_size, execution["workers"])
         _collect(machines.play_all(queue), queue, checkpoint, bars)
 
+    replays.keep_only_those_of(tally)
     for entrant, description in descriptions.items():
         settings["entrants"][entrant]["description"] = description
-    execution = {
-        "workers": workers,
-        "batch_size": batch_size,
-        "cluster": scheduler is not None,
-        "platform": platform.platform(),
-        "python": platform.python_version(),
-        "numpy": np.__version__,
-    }
-    metric = game_spec(job.setup.env_id).metric
-    results = [Result(name, metric, tally.records[i], tally.causes[i]) for i, name in enumerate(job.names)]
-    report = Report(settings, execution, results)
+    if job.ladders:
+        settings["reference"] = game_spec(env_id).reference
+    report = Report(settings, execution, tally.results())
     if save:
         save(report)
     checkpoint.remove()
+    replays.release()
     return report
 
 
-def _load(job: Job, pool: Pool) -> tuple[list[Any], dict[int, str]]:
+def execution_of(**how: Any) -> dict[str, Any]:
+    """A report's `execution`: how the games were played, and on what."""
+    versions = {"python": platform.python_version(), "numpy": np.__version__}
+    return {**how, "platform": platform.platform(), **versions}
+
+
+def _load(job: Job, pool: Pool) -> tuple[list[TextPlayer], dict[int, str]]:
     """The language models' players, and what others say of themselves. A failure ends the run at once."""
     text_players, descriptions = [], {}
-    for index, entrant in enumerate(job.entrants):
+    for index in job.contenders:
+        entrant = job.entrants[index]
         try:
             if isinstance(entrant, LLM):
-                from arcade_envs.text.player import TextPlayer  # it needs an extra
-
-                text_players.append(TextPlayer(job, index, entrant))
+                text_players.append(text_player_of(job.setup.env_id)(job, index, entrant))
             elif description := pool.inspect(index):
                 descriptions[index] = description
         except ChildProcessError as error:
@@ -126,10 +135,14 @@ def _load(job: Job, pool: Pool) -> tuple[list[Any], dict[int, str]]:
     return text_players, descriptions
 
 
-def _digests(job: Job, briefing: Briefing) -> dict[str, str]:
-    if any(callable(entrant.source) for entrant in job.entrants):  # such code may be in no file
-        return briefing.files | {"an entrant's code": hashlib.sha256(briefing.pickled_job).hexdigest()}
-    return briefing.files
+def _code_digest(job: Job) -> dict[str, str]:
+    """Of the entrants that are functions, whose code may be in no file."""
+    functions = [entrant.source for entrant in job.entrants if callable(entrant.source)]
+    return (
+        {"an entrant's function": hashlib.sha256(cloudpickle.dumps(functions)).hexdigest()}
+        if functions
+        else {}
+    )
 
 
 def _collect(

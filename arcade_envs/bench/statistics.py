@@ -11,7 +11,10 @@ _Z = NormalDist().inv_cdf(0.975)
 
 
 def rate_interval(wins: int, games: int) -> Interval:
-    """Wilson's score interval, which keeps its coverage near 0 and 1."""
+    """Wilson's score interval, which keeps its coverage near 0 and 1.
+
+    `scipy.stats` has it too, but takes as long to import as a small run does to play.
+    """
     centre = wins + _Z**2 / 2
     radius = _Z * math.sqrt(wins * (games - wins) / games + _Z**2 / 4)
     low, high = (centre - radius) / (games + _Z**2), (centre + radius) / (games + _Z**2)

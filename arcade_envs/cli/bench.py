@@ -1,21 +1,29 @@
 """`arcade-envs bench`: measure agents and solvers on the same games."""
 
 import argparse
+import ast
+import contextlib
 import dataclasses
 import glob
-from collections.abc import Callable
+import json
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 
-from arcade_envs._util.files import check_writable
+from arcade_envs._util.files import check_outputs
 from arcade_envs.bench import LLM, Agent, Program, Report, Solver, bench
-from arcade_envs.bench.output.table import render
+from arcade_envs.bench.job import DEFAULT_EPISODES, DEFAULT_TIME_LIMIT, LLM_TIME_LIMIT
 from arcade_envs.bench.run import DEFAULT_BATCH_SIZE
-from arcade_envs.bench.settings import DEFAULT_EPISODES, DEFAULT_TIME_LIMIT, LLM_TIME_LIMIT
-from arcade_envs.cli.environment import add_environment_arguments, key_and_value
+from arcade_envs.bench.table import render
+from arcade_envs.cli.environment import add_environment_arguments
+
+PLAYER_FLAGS: dict[str, tuple[type, str, str]] = {
+    "--agent": (Agent, "NAME", "a player, a recipe, a run, weights, a .zip, module:name or file.py:name"),
+    "--solver": (Solver, "FILE.py:NAME", "a function from (grid, mines) to (row, col)"),
+    "--program": (Program, "COMMAND", "a solver in any language, over the line protocol"),
+}
 
 
 @dataclasses.dataclass
@@ -37,36 +45,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_environment_arguments(parser)
 
     add = parser.add_argument_group("entrants, as many as you like").add_argument
-    for flag, kind, metavar, meaning in (
-        ("--agent", Agent, "NAME", "a player, a recipe, a run's folder, a .zip, module:name or file.py:name"),
-        ("--solver", Solver, "FILE.py:NAME", "a function from (grid, mines) to (row, col)"),
-        ("--program", Program, "COMMAND", "a solver in any language, over the line protocol"),
-        ("--llm", _Model, "MODEL", "a language model on the server at --base-url"),
-    ):
+    flags = PLAYER_FLAGS | {"--llm": (_Model, "MODEL", "a language model on the server at --base-url")}
+    for flag, (kind, metavar, meaning) in flags.items():
         add(flag, dest="entrants", type=kind, action="append", default=[], metavar=metavar, help=meaning)
     add("--name", action=_NameEntrant, help="what the report calls the entrant just before")
 
-    add = parser.add_argument_group("language models, whose key is OPENAI_API_KEY").add_argument
-    add("--base-url", metavar="URL", help="of an OpenAI-compatible server, such as http://localhost:8000/v1")
-    meaning = "a field of every request, such as max_tokens=500; repeat it for more"
-    add("--request", type=key_and_value, action="append", default=[], metavar="KEY=VALUE", help=meaning)
-    add("--parallel", type=int, default=LLM.parallel, metavar="N", help="games at a time (%(default)s)")
+    add_server_arguments(parser)
 
     add = parser.add_argument_group("games").add_argument
     add("--episodes", type=int, metavar="N", help=f"for each entrant ({DEFAULT_EPISODES}, or one per board)")
     add("--seed", type=int, default=0, metavar="S", help="decides the games (%(default)s)")
     add("--boards", nargs="+", action="extend", metavar="BOARD", help="files, folders or links to play")
-    add("--grade", action="store_true", help="split Minesweeper losses into forced guesses and blunders")
+    add("--grade", action="store_true", help="tell forced guesses from blunders, and split the gap to solver")
     limits = f"{DEFAULT_TIME_LIMIT:g}, or {LLM_TIME_LIMIT:g} with --llm"
     add("--time-limit", type=float, metavar="SECONDS", help=f"per move ({limits})")
 
-    add = parser.add_argument_group("output").add_argument
-    add("--json", type=Path, metavar="FILE", help="every setting, figure and episode")
-    add("--csv", type=Path, metavar="FILE", help="a row for each episode of each entrant")
-    add("--plot", type=Path, metavar="FILE", help="a .png, .pdf or .svg")
+    add_report_arguments(parser)
+
+    add = parser.add_argument_group("replays").add_argument
     add("--record", type=Path, metavar="FOLDER", help="a replay per game, and a language model's transcripts")
     add("--only-losses", action="store_true", help="record no game that was won")
-    add("--no-progress", action="store_true", help="show no bars")
 
     add = parser.add_argument_group("execution, which changes no result").add_argument
     add("--workers", type=int, metavar="N", help="local processes (one per core)")
@@ -76,13 +74,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--scheduler", metavar="ADDRESS", help="play on this Dask cluster")
     add("--checkpoint-dir", type=Path, metavar="FOLDER", help="for finished chunks (your cache folder)")
     add("--restart", action="store_true", help="discard what an interrupted run saved")
+    add("--no-progress", action="store_true", help="show no bars")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    _check_outputs(arguments)
+    has_model = any(isinstance(each, _Model) for each in arguments.entrants)
+    if not has_model and (arguments.base_url or arguments.request or arguments.parallel is not None):
+        raise ValueError("--base-url, --request and --parallel are for a language model, so they need --llm")
+    outputs = report_files(arguments)
     report = bench(
         arguments.env,
-        [_with_server(each, arguments) if isinstance(each, _Model) else each for each in arguments.entrants],
+        [
+            model_of(each.source, arguments, each.name) if isinstance(each, _Model) else each
+            for each in arguments.entrants
+        ],
         episodes=arguments.episodes,
         seed=arguments.seed,
         env_kwargs=dict(arguments.settings),
@@ -97,52 +102,79 @@ def run(arguments: argparse.Namespace) -> int:
         checkpoint_dir=arguments.checkpoint_dir,
         restart=arguments.restart,
         progress=not arguments.no_progress,
-        save=partial(_write_and_show, arguments),
+        save=partial(write_and_show, arguments),
+        outputs=outputs,
     )
     return int(any(result.given_up or len(result.failures) == result.episodes for result in report.results))
 
 
-def _with_server(model: _Model, arguments: argparse.Namespace) -> LLM:
+def add_server_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("language models, whose key is OPENAI_API_KEY").add_argument
+    add("--base-url", metavar="URL", help="of an OpenAI-compatible server, such as http://localhost:8000/v1")
+    meaning = "a field of every request, such as max_tokens=500; repeat it for more"
+    add("--request", type=_request_field, action="append", default=[], metavar="KEY=VALUE", help=meaning)
+    add("--parallel", type=int, metavar="N", help=f"requests at a time ({LLM.parallel})")
+
+
+def model_of(model: str, arguments: argparse.Namespace, name: str | None = None) -> LLM:
     if not arguments.base_url:
-        raise ValueError("--llm needs --base-url, since there is no default server")
-    request = dict(arguments.request)
-    return LLM(model.source, arguments.base_url, model.name, request, parallel=arguments.parallel)
+        raise ValueError("a language model needs --base-url, since there is no default server")
+    parallel = LLM.parallel if arguments.parallel is None else arguments.parallel
+    return LLM(model, arguments.base_url, name, dict(arguments.request), parallel=parallel)
 
 
-def _write_and_show(arguments: argparse.Namespace, report: Report) -> None:
+def _request_field(text: str) -> tuple[str, Any]:
+    """The value is JSON or a Python literal, or else a string. No error quotes it, since it may be a key."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not (key and equals):
+        raise argparse.ArgumentTypeError("expected KEY=VALUE, such as max_tokens=500")
+    for parse in (json.loads, ast.literal_eval):
+        with contextlib.suppress(ValueError, TypeError, SyntaxError):
+            return key, json.loads(json.dumps(parse(value), allow_nan=False))
+    if value.startswith(("{", "[")):
+        example = """stop='["END"]'"""
+        raise argparse.ArgumentTypeError(
+            f"the value of {key} is no JSON; quote it for the shell, as in {example}"
+        )
+    return key, value
+
+
+def add_report_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("report").add_argument
+    add("--json", type=Path, metavar="FILE", help="every setting, figure and episode")
+    add("--csv", type=Path, metavar="FILE", help="a row for each episode of each entrant")
+    add("--plot", type=Path, metavar="FILE", help="a .png, .pdf or .svg")
+
+
+def report_files(arguments: argparse.Namespace) -> list[Path]:
+    """Checked now, and not after an hour of play."""
+    paths = [path for path in (arguments.json, arguments.csv, arguments.plot) if path]
+    check_outputs(paths)
+    if arguments.plot:
+        from arcade_envs.bench.plot import plot_format
+
+        plot_format(arguments.plot)
+    return paths
+
+
+def write_and_show(arguments: argparse.Namespace, report: Report) -> None:
     """A full disk and a closed pipe each cost only their own output."""
     failures = []
-    writers: dict[Path, Callable[[Path], None]] = {
-        arguments.json: report.write_json,
-        arguments.csv: report.write_csv,
-        arguments.plot: report.write_plot,
-    }
-    for path in filter(None, writers):
+    paths = arguments.json, arguments.csv, arguments.plot
+    for path, write in zip(paths, (report.write_json, report.write_csv, report.write_plot), strict=True):
         try:
-            writers[path](path)
+            if path:
+                write(path)
         except OSError as error:
-            failures.append(f"cannot write {path}: {error.strerror}" if error.strerror else str(error))
+            failures.append(str(error))
     if (console := Console()).is_terminal:
-        console.print(render(report))
+        console.print(render(report.settings, report.results))
     else:
         print(report)
     if failures:
         raise OSError(
             f"{'; '.join(failures)}. The episodes are saved: run again with a file that can be written"
         )
-
-
-def _check_outputs(arguments: argparse.Namespace) -> None:
-    """Now, and not after an hour of play."""
-    paths = [path for path in (arguments.json, arguments.csv, arguments.plot) if path]
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise ValueError("--json, --csv and --plot each need a file of their own")
-    for path in paths:
-        check_writable(path)
-    if arguments.plot:
-        from arcade_envs.bench.output.plot import plot_format
-
-        plot_format(arguments.plot)
 
 
 def _expand(board: str) -> list[str]:

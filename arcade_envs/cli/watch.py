@@ -1,6 +1,7 @@
-"""`arcade-envs watch`: an agent plays, in a window or into a video."""
+"""`arcade-envs watch`: an agent or a solver plays, in a window or into a video."""
 
 import argparse
+import contextlib
 import itertools
 import math
 import secrets
@@ -13,12 +14,18 @@ import numpy as np
 import pygame
 
 from arcade_envs._util import checks
+from arcade_envs._util.files import check_outputs
+from arcade_envs._util.words import counted, printable
 from arcade_envs.agent import Policy
+from arcade_envs.bench.entrants import Agent, Program, describe, files_of
+from arcade_envs.bench.job import game_arguments
+from arcade_envs.bench.outcomes import FaultError
+from arcade_envs.cli.bench import PLAYER_FLAGS
 from arcade_envs.cli.environment import add_environment_arguments
 from arcade_envs.display.drawing import to_array
 from arcade_envs.display.video import VideoFile
 from arcade_envs.display.window import Window, asks_to_quit, require_screen
-from arcade_envs.loading import arguments_for, describe_play, load_agent, make_setup, recorded_settings
+from arcade_envs.loading import arguments_for, describe_play, make_setup
 from arcade_envs.replay import Recorder
 
 _VIDEO_SECONDS = 60.0
@@ -29,12 +36,9 @@ _MOST_FPS = 60
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_environment_arguments(parser)
     add = parser.add_argument
-    add(
-        "--agent",
-        default="random",
-        metavar="A",
-        help="a built-in name, module:name or a .zip (default: random)",
-    )
+    choose = parser.add_mutually_exclusive_group().add_argument
+    for flag, (kind, metavar, meaning) in PLAYER_FLAGS.items():
+        choose(flag, dest="entrant", type=kind, default=Agent("random"), metavar=metavar, help=meaning)
     add("--out", type=Path, metavar="FILE", help="write a .gif or an .mp4, instead of opening a window")
     add("--record", type=Path, metavar="FOLDER", help="keep a replay of every game there")
     add("--seed", type=int, metavar="S", help="watch the same games every time")
@@ -60,26 +64,32 @@ def run(arguments: argparse.Namespace) -> None:
     if video is None:
         require_screen("Without one, add `--out game.gif` or `--out game.mp4` to get a video.")
 
-    settings = dict(arguments.settings)
-    settings = recorded_settings([arguments.agent], arguments.env, settings) | settings
+    entrant, name = arguments.entrant, printable(describe(arguments.entrant))
+    settings = game_arguments(arguments.env, dict(arguments.settings), [entrant])
     agent_seed = int(np.random.SeedSequence(seed).generate_state(1)[0])
-    policy = load_agent(arguments.agent, setup := make_setup(arguments.env, agent_seed, settings))
-    if description := describe_play(policy, setup):
-        print(description)
-    settings = {"backend": "numpy", **arguments_for(policy, arguments.env, settings), "render_mode": None}
-    env = gym.make(arguments.env, **settings)
-    if arguments.record:
-        ticks = itertools.count(0, 1 / env.metadata["render_fps"])
-        env = Recorder(env, arguments.record, player=arguments.agent, clock=ticks.__next__)
-    with env:
+    with contextlib.ExitStack() as stack:
+        policy = entrant.load(setup := make_setup(arguments.env, agent_seed, settings))
+        if isinstance(entrant, Program):
+            stack.callback(policy.close)
+        if video:
+            check_outputs([video.path], files_of(entrant, policy))
+        if description := describe_play(policy, setup):
+            print(printable(description))
+        settings = {"backend": "numpy", **arguments_for(policy, arguments.env, settings), "render_mode": None}
+        env = gym.make(arguments.env, **settings)
+        if arguments.record:
+            ticks = itertools.count(0, 1 / env.metadata["render_fps"])
+            env = Recorder(env, arguments.record, player=name, clock=ticks.__next__)
+        stack.enter_context(env)
+
         steps_a_second = env.metadata["render_fps"] * speed
         stride = math.ceil(steps_a_second / _MOST_FPS)
         fps = steps_a_second / stride
-        print(f"{arguments.agent} plays {arguments.env} with --seed {seed}", flush=True)
+        print(f"{name} plays {arguments.env} with --seed {seed}", flush=True)
         frames = _frames(env, policy, seed, episodes, stride, ending=math.ceil(_ENDING_SECONDS * fps))
         shown = itertools.islice(frames, None if seconds is None else math.ceil(seconds * fps))
         if video is None:
-            _show(shown, fps, f"{arguments.env}: {arguments.agent}")
+            _show(shown, fps, f"{arguments.env}: {name}")
         else:
             video.write(map(to_array, shown), fps)
             cut = "" if next(frames, None) is None else f", cut at {seconds:g} seconds; --seconds allows more"
@@ -97,15 +107,21 @@ def _frames(
         steps, total, terminated, truncated = 0, 0.0, False, False
         while not (terminated or truncated):
             # Asking first keeps the window from opening, and hanging, while an agent compiles.
-            actions = checks.actions(
-                policy(observation[None], np.array([episode])), 1, unwrapped.game.num_actions
-            )
+            try:
+                answer = policy(observation[None], np.array([episode]))
+            except FaultError as fault:
+                raise ValueError(f"the solver failed in game {episode + 1}: {fault.cause}") from None
+            actions = checks.actions(answer, 1, unwrapped.game.num_actions)
             if steps % stride == 0:
                 yield viewer.draw()
             observation, reward, terminated, truncated, info = env.step(actions[0])
             steps, total = steps + 1, total + float(reward)
         verdict = "won" if info.get("is_success") else "over" if terminated else "cut short"
-        print(f"Game {episode + 1}: {verdict} after {steps:,} steps, return {total:,.10g}", flush=True)
+        score = f", score {info['score']:,}" if "score" in info else ""
+        print(
+            f"Game {episode + 1}: {verdict} after {counted(steps, 'step')}, return {total:,.10g}{score}",
+            flush=True,
+        )
         yield from itertools.repeat(viewer.draw(), ending)
 
 

@@ -21,7 +21,7 @@ from arcade_envs.bench.execution.pool import Turn
 from arcade_envs.bench.execution.recording import Recording
 from arcade_envs.bench.job import Job, episode_seeds
 from arcade_envs.bench.outcomes import TEXT_RECORD, Outcome, Played
-from arcade_envs.minesweeper.analysis.boards import lay_boards
+from arcade_envs.minesweeper.analysis.contest import lay_boards
 
 _TRANSCRIPT = {"format": "arcade-envs-transcript", "version": 1}
 _GRADES = ("action", "grade", "risk", "safe_existed", "opening")
@@ -69,7 +69,18 @@ class TextPlayer:
         recording.write(0, won, ".json", partial(_save, {**_TRANSCRIPT, **heading, "turns": turns}))
         chances = [turn["grade"] == 1 for turn in turns if turn["safe_existed"] and not turn["opening"]]
         tokens = (sum(turn[key] for turn in turns) for key in ("prompt_tokens", "completion_tokens"))
-        record = won, len(turns), seconds, outcome, sum(chances), len(chances), info["illegal_moves"], *tokens
+        record = (
+            won,
+            len(turns),
+            seconds,
+            outcome,
+            sum(chances),
+            len(chances),
+            info["illegal_moves"],
+            *tokens,
+            0,
+            0,
+        )
         return Played(self.entrant, [episode], np.array([record], TEXT_RECORD), {})
 
 

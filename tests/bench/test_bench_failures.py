@@ -1,19 +1,23 @@
 """An entrant that fails loses that episode, and nothing else. One that always fails is given up."""
 
 import contextlib
+import math
 import os
 import sys
+import threading
 import time
 from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from arcade_envs.bench import Agent, Program, Solver, bench, load_report
+from arcade_envs.bench.execution import process
 from arcade_envs.cli import main
 
-SMALL = {"rows": 4, "cols": 4, "mines": 2}
+SMALL = {"rows": 4, "cols": 4, "mines": 2, "backend": "numpy"}
 
 
 def run(entrants, episodes, **arguments):
@@ -58,55 +62,75 @@ def test_a_failure_in_a_batch_costs_only_its_own_episode():
     assert "from 0 to 15" in faulty.failures[4]
 
 
-def test_a_stall_and_a_hard_crash_end_only_their_process():
-    mishaps = {1: lambda: time.sleep(600), 2: lambda: os._exit(3)}
-    (result,) = run(agent_with(mishaps), 4, time_limit=1.5, batch_size=1)
-    assert result.failures == {1: "no move within 1.5 s", 2: "the worker process exited with status 3"}
-    assert result.outcomes["stalled"] == result.outcomes["crashed"] == 1
+@pytest.fixture
+def hanging(monkeypatch):
+    """The supervisor's clock passes a deadline only when a file named `hanging` appears."""
+
+    def monotonic():
+        with contextlib.suppress(FileNotFoundError):
+            Path("hanging").unlink()
+            return math.inf
+        return 1.0
+
+    monkeypatch.setattr(process, "time", SimpleNamespace(monotonic=monotonic, perf_counter=time.perf_counter))
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
-def test_a_worker_that_is_killed_once_costs_nothing():
+def test_a_stall_a_hard_crash_and_a_kill_end_only_their_process(processes, hanging):
+    def hang():
+        Path("hanging").touch()
+        threading.Event().wait()
+
     def die_once():
         if not Path("died").exists():
             Path("died").touch()
             os.kill(os.getpid(), 9)
 
-    sound, killed = run([agent_with({}), agent_with({3: die_once})], 6, batch_size=1)
+    entrants = [agent_with({}), agent_with({0: die_once, 2: hang, 3: lambda: os._exit(3)})]
+    sound, faulty = run(entrants, 4, time_limit=1000, batch_size=1)
+    assert faulty.failures == {2: "no move within 1000 s", 3: "the worker process exited with status 3"}
+    assert faulty.outcomes["stalled"] == faulty.outcomes["crashed"] == 1
     assert Path("died").exists()
-    assert not killed.failures
-    assert np.array_equal(killed.per_episode["moves"], sound.per_episode["moves"])
+    assert np.array_equal(faulty.per_episode["moves"][:2], sound.per_episode["moves"][:2])
 
 
-def test_loading_and_compiling_are_off_the_clock_and_a_first_move_gets_more_time(write):
-    write("heavy.py", "import time; time.sleep(1.5)")
+def test_loading_and_compiling_are_off_the_clock_and_only_a_first_move_gets_more_time(processes, write):
     write(
-        "slow_start.py",
+        "slow.py",
         """
         import time
         import numba.extending
 
-        time.sleep(1.5)
+        # The worker's clock moves only by `wait`, and is too far ahead for the supervisor to step in.
+        now = time.monotonic() + 1e6
+        time.monotonic = time.perf_counter = lambda: now
+
+        def wait(seconds):
+            global now
+            now += seconds
 
         def zero(): ...
 
         @numba.extending.overload(zero)
         def compile_slowly():
-            time.sleep(1.5)
+            wait(100)
             return lambda: 0
 
         compiled = numba.njit(lambda: zero())
 
-        def choose(grid, mines):
-            import heavy
-            if (grid != 9).any():
-                compiled()
-            return divmod(grid.ravel().tolist().index(9), 4)
+        def load(setup):
+            def policy(grids, episodes):
+                if episodes[0] == 1:
+                    compiled()
+                elif (grids == 9).all():
+                    wait(4)
+                return (grids.reshape(1, -1) == 9).argmax(axis=1)
+            policy.obs_type = "grid"
+            return policy
         """,
     )
-    (result,) = run(Solver("slow_start.py:choose"), 3, time_limit=1)
-    assert result.per_episode["moves"].max() > 1
-    assert not result.failures
+    (result,) = run("slow.py:load", 3, time_limit=0.001, batch_size=1)  # less than any loading takes
+    assert result.failures == {2: "no move within 0.001 s"}
+    assert result.per_episode["seconds"][:2] == pytest.approx([4, 0], abs=1e-6)
 
 
 def test_nonsense_and_crashes_of_solvers_and_programs_show_their_cause():
@@ -127,17 +151,26 @@ def test_nonsense_and_crashes_of_solvers_and_programs_show_their_cause():
         assert [cause in text for text in result.failures.values()] == [True, True]
 
 
-def test_a_silent_program_is_ended(capfd):
+def test_a_program_that_hangs_is_ended(processes, hanging):
     psutil = pytest.importorskip("psutil")
-    source = "import os, time; open('pid', 'w').write(str(os.getpid())); time.sleep(600)"
-    (result,) = run(Program([sys.executable, "-Sc", source]), 1, time_limit=1)
-    assert result.failures == {0: "no move within 1 s; does the program flush each answer?"}
-    assert "is silent so far" in capfd.readouterr().err
-    pid, deadline = int(Path("pid").read_text()), time.monotonic() + 60
+    source = "import os, time; input(); open('pid', 'w').write(str(os.getpid())); open('hanging', 'w')"
+    (result,) = run(Program([sys.executable, "-Sc", f"{source}; time.sleep(9999)"]), 1, time_limit=1000)
+    assert result.failures == {0: "no move within 1000 s; does the program flush each answer?"}
     with contextlib.suppress(psutil.NoSuchProcess):
-        while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
-            assert time.monotonic() < deadline
+        program = psutil.Process(int(Path("pid").read_text()))
+        for _ in range(6000):  # the signal takes a moment to arrive
+            if program.status() == psutil.STATUS_ZOMBIE:
+                return
             time.sleep(0.05)
+        pytest.fail("the program still runs")
+
+
+def test_a_silent_program_gets_a_reminder(monkeypatch):
+    monkeypatch.setattr("arcade_envs.minesweeper.analysis.contest._SILENT_SECONDS", 0)
+    with Path("said").open("w", buffering=1) as said, contextlib.redirect_stderr(said):
+        source = "import os, time\nwhile not os.path.getsize('said'): time.sleep(0.01)"
+        run(Program([sys.executable, "-Sc", source]), 1)
+    assert "is silent so far. It must end each answer's line, and flush it" in Path("said").read_text()
 
 
 @pytest.mark.parametrize("workers", ["1", "2"])

@@ -11,7 +11,9 @@ import numpy as np
 import pytest
 
 from arcade_envs import ENV_IDS
-from arcade_envs.bench import Agent, Program, Solver, bench, episode_seed
+from arcade_envs.bench import Agent, Program, Solver, agent_setup, bench, episode_seed, play_here
+from arcade_envs.bench.execution import pool, process
+from arcade_envs.loading import load_agent
 from arcade_envs.minesweeper import mine_probabilities
 
 SMALL = {"rows": 4, "cols": 5, "mines": 3}
@@ -26,7 +28,7 @@ def games(result):
     return list(zip(columns["score"], columns["moves"], columns["outcome"], strict=True))
 
 
-def test_each_kind_of_entrant_plays_the_games_of_a_plain_loop(write):
+def test_each_kind_of_entrant_plays_the_games_of_a_plain_loop(processes, write):
     write(
         "first.py",
         """
@@ -79,26 +81,44 @@ def test_breakout_scores_are_those_of_a_plain_loop():
     env, expected = gym.make(ENV_IDS["breakout"], max_episode_steps=250), []
     for episode in range(9):
         env.reset(seed=episode_seed(0, episode))
-        rewards, lost, cut = [], False, False
+        steps, lost, cut = 0, False, False
         while not (lost or cut):
-            _, reward, lost, cut, _ = env.step(2)
-            rewards.append(reward)
-        expected.append((sum(rewards), len(rewards), "lost" if lost else "truncated"))
+            _, _, lost, cut, info = env.step(2)
+            steps += 1
+        expected.append((info["score"], steps, "lost" if lost else "truncated"))
     report = bench(
         "breakout", Agent(hold_right), episodes=9, env_kwargs={"max_episode_steps": 250}, workers=1
     )
     assert games(report.results[0]) == expected
     assert report.settings["env_kwargs"]["max_episode_steps"] == 250
+    assert max(score for score, *_ in expected) >= 10  # which no sum of rewards comes near
+
+
+@pytest.mark.parametrize(("env", "settings"), [("minesweeper", SMALL), ("breakout", {"max_frames": 900})])
+def test_play_here_plays_the_same_games_and_hides_no_error(env, settings, monkeypatch):
+    monkeypatch.setattr("arcade_envs.bench.job._MAX_NUMBERS_IN_BATCH", 500)
+    policy = load_agent("random", agent_setup(ENV_IDS[env], settings, seed=3))
+    scores = bench(env, "random", episodes=30, seed=3, env_kwargs=settings).results[0].per_episode["score"]
+    assert play_here(policy, env, settings, 30, seed=3).tolist() == scores.tolist()
+    assert len(set(scores)) > 1
+
+    def broken(observations, episodes):
+        return 1 / 0
+
+    broken.obs_type = policy.obs_type
+    with pytest.raises(ZeroDivisionError):
+        play_here(broken, env, settings, 1)
 
 
 @pytest.mark.parametrize("env", ["minesweeper", "breakout"])
-def test_results_depend_on_neither_batches_nor_workers_nor_the_number_of_episodes(env):
+def test_results_depend_on_neither_batches_nor_workers_nor_the_number_of_episodes(env, monkeypatch):
     def guess(grid, mines):
         return np.random.permutation(np.argwhere(grid == 9))[0]  # noqa: NPY002
 
     entrants = ["random", Solver(guess), "safest"] if env == "minesweeper" else ["random", "follow"]
     settings = SMALL if env == "minesweeper" else {"max_frames": 1500}
     whole = bench(env, entrants, episodes=40, env_kwargs=settings, workers=1)
+    monkeypatch.setattr(pool, "WorkerProcess", process.WorkerProcess)
     parts = bench(env, entrants, episodes=23, env_kwargs=settings, workers=2, batch_size=3)
     for long, short in zip(whole.results, parts.results, strict=True):
         assert games(long)[:23] == games(short)
@@ -164,8 +184,9 @@ def test_memory_grows_only_by_the_results():
         finally:
             tracemalloc.stop()
 
-    small = peak(5000)
-    assert (peak(50_000) - small) / 45_000 < 50  # a record takes 25 bytes, and a waiting episode 8
+    peak(1)  # which imports what a run needs
+    small = peak(1000)
+    assert (peak(11_000) - small) / 10_000 < 50  # a record takes 25 bytes, and a waiting episode 8
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
@@ -191,9 +212,10 @@ def test_the_c_example_beats_blind_play():
         ("expert", "random", {"boards": np.ones((2, 2))}, "no safe cell"),
         ("expert", Program("./absent"), {}, "no executable program './absent'"),
         ("breakout", "random", {"grade": True}, "Breakout offers no grading"),
+        ("breakout", "random", {"boards": np.eye(3)}, "Breakout offers no boards"),
         ("breakout", Solver(first_hidden), {}, "Breakout offers no solvers"),
     ],
 )
 def test_bad_arguments_are_refused(env, entrants, arguments, complaint):
-    with pytest.raises((ValueError, TypeError), match=complaint):
+    with pytest.raises(ValueError, match=complaint):
         bench(env, entrants, **arguments)

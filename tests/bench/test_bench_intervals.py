@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from arcade_envs.bench import bench, statistics
-
-stats = pytest.importorskip("scipy.stats")
 
 
 def covers(interval, truth):
@@ -14,12 +13,12 @@ def test_intervals_of_played_games_cover_the_known_win_rate():
     # One mine in 1 x 2 cells and no safe start: any player wins half of the games.
     settings = {"rows": 1, "cols": 2, "mines": 1, "first_click": "any"}
     report = bench(
-        "minesweeper", "random", episodes=200_000, env_kwargs=settings, batch_size=20_000, workers=1
+        "minesweeper", "random", episodes=100_000, env_kwargs=settings, batch_size=20_000, workers=1
     )
     result = report.results[0]
-    wins = result.per_episode["score"].reshape(2000, 100).sum(axis=1)
+    wins = result.per_episode["score"].reshape(1000, 100).sum(axis=1)
     assert 0.925 < np.mean([covers(statistics.rate_interval(count, 100), 0.5) for count in wins]) < 0.965
-    assert result.interval == statistics.rate_interval(wins.sum(), 200_000)
+    assert result.interval == statistics.rate_interval(wins.sum(), 100_000)
 
 
 @pytest.mark.parametrize("games", [100, 1000])

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from arcade_envs.bench import Solver, bench, load_report
+from arcade_envs.bench import Agent, Solver, bench, load_report
 from arcade_envs.cli import main
 from arcade_envs.replay import load_replay
 
@@ -59,7 +59,7 @@ def test_a_crash_on_a_given_board_is_recorded_up_to_its_last_move():
 
 def test_a_failed_recording_is_said_and_costs_no_result(capfd):
     Path("file").touch()
-    with pytest.raises(PermissionError, match="cannot write replays in file"):
+    with pytest.raises(PermissionError, match=r"cannot write replays in .*file"):
         bench("minesweeper", "random", record="file")
     with pytest.raises(ValueError, match="needs a folder to record in"):
         bench("minesweeper", "random", only_losses=True)
@@ -67,3 +67,64 @@ def test_a_failed_recording_is_said_and_costs_no_result(capfd):
     assert not bench("minesweeper", "random", episodes=2, record="games", workers=1).results[0].failures
     assert "Cannot record in" in capfd.readouterr().err
     assert Path("games/random-seed0-1.replay").is_file()
+
+
+def contents(folder="games"):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def interrupted(report):
+    raise KeyboardInterrupt
+
+
+def test_a_folder_holds_the_games_of_one_run(write):
+    def record(episodes=3, **arguments):
+        return bench(
+            "minesweeper", "random", episodes=episodes, env_kwargs=SMALL, record="games", **arguments
+        )
+
+    write("games/notes.txt", "no game")
+    with pytest.raises(KeyboardInterrupt):
+        record(save=interrupted)
+    unfinished = contents()
+    with pytest.raises(FileExistsError, match="holds the games of another run"):
+        record(seed=1)
+    assert contents() == unfinished
+
+    record()  # the run that began there may go on
+    finished = contents()
+    assert sorted(finished) == ["notes.txt", *(f"random-seed0-{episode}.replay" for episode in range(3))]
+    for again in {}, {"episodes": 2}, {"restart": True}:
+        with pytest.raises(FileExistsError, match="holds the games of another run"):
+            record(**again)
+    assert contents() == finished
+
+
+def test_a_run_that_starts_over_keeps_no_loss_of_its_first_attempt(write):
+    def record(**arguments):
+        options = {"episodes": 9, "env_kwargs": SMALL, "record": "games", "only_losses": True}
+        return bench("minesweeper", Solver("mine.py:choose"), **options, **arguments)
+
+    write("mine.py", "choose = lambda grid, mines: None if (grid != 9).any() else (0, 0)")
+    with pytest.raises(KeyboardInterrupt):
+        record(save=interrupted)
+    first = set(contents())
+    write("mine.py", "from arcade_envs.minesweeper import best_move as choose")
+    lost = np.flatnonzero(record().results[0].per_episode["score"] == 0)
+    assert set(contents()) == {f"mine_py_choose-seed0-{episode}.replay" for episode in lost}
+    assert len(lost) < len(first) - 1
+
+
+def test_an_entrant_that_is_given_up_leaves_only_the_games_that_the_report_counts():
+    def load(setup):
+        def policy(grids, episodes):
+            if episodes[0] < 6:  # a later batch is played while these are traced
+                raise KeyError
+            return [np.argmax(grid == 9) for grid in grids]
+
+        policy.obs_type = "grid"
+        return policy
+
+    options = {"episodes": 40, "env_kwargs": SMALL, "batch_size": 8, "record": "games"}
+    assert bench("minesweeper", Agent(load), **options).results[0].given_up
+    assert sorted(contents()) == [f"load-seed0-{episode:02}.replay" for episode in range(6)]

@@ -1,15 +1,19 @@
 """The formats that a run writes. The files in `data` pin them: a change to one is a new version."""
 
+import csv
 import io
 import json
+import re
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from arcade_envs.bench import load_report
-from arcade_envs.bench.execution.checkpoint import Checkpoint, read
+from arcade_envs.bench import Report, Result, load_report
+from arcade_envs.bench.execution.checkpoint import read
+from arcade_envs.bench.outcomes import TEXT_RECORD
+from arcade_envs.bench.statistics import rate_interval
 from arcade_envs.cli import main
 
 DATA = Path(__file__).parent / "data"
@@ -25,9 +29,14 @@ SOLVER = """
 
 
 def without_times(document):
-    del document["execution"], document["settings"]["arcade_envs"]
+    """And without what later versions have added."""
+    del document["execution"], document["version"], document["settings"]["arcade_envs"]
+    document["settings"].pop("reference", None)
     for result in document["results"]:
         del result["seconds_per_move"], result["per_episode"]["seconds"]
+        for part in result, result["per_episode"]:
+            for key in [key for key in part if key.startswith("gap")]:
+                del part[key]
     return document
 
 
@@ -48,19 +57,57 @@ def test_the_stored_report_loads_and_is_written_back_unchanged():
     report = load_report(DATA / "report-v1.json")
     report.write_json("out.json")
     report.write_csv("out.csv")
-    assert json.loads(Path("out.json").read_text()) == json.loads((DATA / "report-v1.json").read_text())
+    stored = json.loads((DATA / "report-v1.json").read_text())
+    assert json.loads(Path("out.json").read_text()) == stored | {"version": 3}
     assert Path("out.csv").read_text() == (DATA / "report-v1.csv").read_text()
     assert f"\n'{NAME},0," in Path("out.csv").read_text()
     assert NAME in str(report)
 
 
-def test_the_stored_checkpoint_loads_and_is_written_back_unchanged():
-    stored, copy = DATA / "checkpoint-v1.jsonl", Checkpoint("saved", "copy", {})
-    for played, result in zip(read(stored), load_report(DATA / "report-v1.json").results, strict=True):
+def test_a_report_of_version_2_loads_and_claims_no_count_that_it_lacks():
+    report, stored = load_report(DATA / "report-v2.json"), json.loads((DATA / "report-v2.json").read_text())
+    report.write_json("out.json")
+    assert json.loads(Path("out.json").read_text()) == stored | {"version": 3}
+    assert report.results[1].given_up
+    assert re.search(r"^tiny .* 0 +n/a +n/a +[\d,]+ +\d+$", str(report), re.MULTILINE)
+
+
+def test_the_stored_checkpoint_loads():
+    chunks = read(DATA / "checkpoint-v1.jsonl", 30)
+    for played, result in zip(chunks, load_report(DATA / "report-v1.json").results, strict=True):
         assert np.array_equal(played.records["moves"], result.per_episode["moves"])
         assert played.causes == result.failures
-        copy.append(played)
-    assert copy.path.read_text() == "{}" + stored.read_text()
+
+
+def test_no_text_of_a_loaded_report_steers_the_terminal():
+    document, escape = json.loads((DATA / "report-v1.json").read_text()), "\x1b[2J\x07\x9b"
+    settings, result = document["settings"], document["results"][1]
+    result["agent"] = result["failures"][0]["cause"] = settings["entrants"][0]["description"] = escape
+    result["per_episode"][f"gap_{escape}"] = [0] * 6
+    settings |= {"env_id": escape, "seed": escape, "env_kwargs": {escape: escape}, "reference": escape}
+    Path("odd.json").write_text(json.dumps(document))
+    report = load_report("odd.json")
+    report.write_csv("out.csv")
+    for text in str(report), Path("out.csv").read_text(encoding="utf-8"):
+        assert r"\x1b[2J\x07\x9b" in text
+        assert text.replace("\n", "").isprintable()
+
+
+def test_a_report_of_puzzles_gives_each_level():
+    records = np.zeros(5, TEXT_RECORD)
+    records["score"], records["outcome"] = [1, 1, 0, 1, 0], [1, 1, 2, 1, 2]
+    puzzles = {"name": "Some set", "levels": [1, 1, 2, 2, 2]}
+    settings = {"episodes": 5, "grade": False, "entrants": [{"kind": "llm", "source": "tiny"}]}
+    Report(settings | {"puzzles": puzzles}, {}, [Result("tiny", "win_rate", records, {})]).write_json(
+        "a.json"
+    )
+    levels = json.loads(Path("a.json").read_text())["results"][0]["levels"]
+    assert levels["2"] == {"episodes": 3, "mean": 1 / 3, "interval": list(rate_interval(1, 3))}
+    report = load_report("a.json")
+    assert str(report).startswith("Some set, 5 puzzles\n\nentrant   solved %")
+    assert re.search(r"tiny +1 +2 +100.00 .*\ntiny +2 +3 +33.33 ", str(report))
+    report.write_csv("a.csv")
+    assert [row["level"] for row in csv.DictReader(Path("a.csv").read_text().splitlines())] == [*"11222"]
 
 
 def test_a_plot_shows_names_as_they_are():
@@ -80,11 +127,13 @@ def test_one_score_has_no_interval_and_still_gives_strict_json(capsys):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ('"version": 1', '"version": 3', "it has version 3"),
+        ('"version": 1', '"version": 4', "it has version 4"),
         ("arcade-envs-report", "other", "its 'format' is not"),
         ('"per_episode"', '"other"', "it lacks 'per_episode'"),
         ('"score": [', '"score": [1, ', "score has 7 entries"),
         ('"won",', '"win",', "'win' is no outcome"),
+        ('"boards"', '"other"', "it lacks 'boards'"),
+        ('"win_rate"', '"wins"', "'wins' is no metric"),
         ("{", "", "Extra data"),
     ],
 )
@@ -101,6 +150,18 @@ def test_a_bad_output_is_refused_before_any_play(options, monkeypatch, capsys):
     monkeypatch.setattr("arcade_envs.cli.bench.bench", pytest.fail)
     assert main(["bench", "expert", "--agent", "random", *options.split()]) == 2
     assert capsys.readouterr().err.startswith("arcade-envs: ")
+
+
+@pytest.mark.parametrize("output", ["boards/a.txt", "boards/../boards/links.txt", "./mine.py"])
+def test_an_output_never_replaces_a_file_that_the_run_reads(output, write, capsys):
+    write("mine.py", SOLVER)
+    write("boards/a.txt", "*...\n....\n")
+    write("boards/links.txt", "?b=53&m=g61\n?b=53&m=g00\n")
+    before = Path(output).read_text()
+    options = ["--solver", "mine.py:choose", "--boards", "boards", "--csv", output]
+    assert main(["bench", "minesweeper", *options]) == 2
+    assert "would overwrite the input" in capsys.readouterr().err
+    assert Path(output).read_text() == before
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")

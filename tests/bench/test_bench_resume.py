@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import shutil
 import signal
@@ -6,12 +7,17 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from arcade_envs.bench import bench, load_report
-from arcade_envs.bench.execution.progress import Bars
+from arcade_envs.bench import LLM, Agent, bench, load_report
+from arcade_envs.bench.execution import pool
+from arcade_envs.bench.execution.process import WorkerProcess
+from arcade_envs.bench.execution.tally import Bars
+from arcade_envs.bench.outcomes import TEXT_RECORD, FaultError, Outcome, Played
+from arcade_envs.cli import main
 
 AGENT = """
     import json, os, time
@@ -30,6 +36,7 @@ AGENT = """
         return policy
 """
 ARGUMENTS = {"episodes": 20, "batch_size": 4, "workers": 1, "checkpoint_dir": "saved"}
+MODEL = LLM("tiny", "http://model.invalid/v1", request={"max_tokens": 50})  # never asked
 
 
 @pytest.fixture(autouse=True)
@@ -37,6 +44,8 @@ def agent_files(own_folder, write):
     write("mine.py", AGENT)
     write("helper.py", "SHIFT = 0")
     write("tuning.json", "0")
+    yield
+    sys.modules.pop("helper", None)
 
 
 def episodes_seen():
@@ -54,14 +63,15 @@ def wait_for(condition):
 
 
 def saved_chunks():
-    return sum(path.read_text().count("}}") for path in Path("saved").glob("*"))
+    return sum(path.read_text().count("causes") for path in Path("saved").glob("*"))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 @pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"])
-def test_the_same_command_resumes(ending):
+def test_the_same_command_resumes(ending, monkeypatch, capsys):
     options = (
         "--agent mine.py:load --episodes 20 --batch-size 4 --workers 1 --checkpoint-dir saved --json out.json"
+        " --set backend=numpy"
     )
     command = [sys.executable, "-m", "arcade_envs", "bench", "minesweeper", *options.split()]
     Path("hold").touch()
@@ -81,8 +91,10 @@ def test_the_same_command_resumes(ending):
     episodes_seen()
     with next(Path("saved").iterdir()).open("a") as checkpoint:
         checkpoint.write('\n{"entrant":0,"episodes":[8,')
-    resumed = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "Resuming with 8 of 20 episodes saved" in resumed.stderr
+    with monkeypatch.context() as patch:
+        patch.setattr(pool, "WorkerProcess", WorkerProcess)
+        assert main(command[3:]) == 0
+    assert "Resuming with 8 of 20 episodes saved" in capsys.readouterr().err
     assert episodes_seen() == {*range(4), *range(8, 20)}  # the first chunk is played again, as a check
     assert not any(Path("saved").iterdir())
     unbroken = bench("minesweeper", "mine.py:load", **ARGUMENTS).results[0].per_episode
@@ -101,26 +113,117 @@ def test_no_other_run_takes_up_the_saved_chunks(write, monkeypatch, capsys):
 
     first_chunks = []
     monkeypatch.setattr(Bars, "advance", interrupt)
-    Path("hold").touch()  # the second chunk must not overtake the first
     assert starts_afresh()
     assert starts_afresh(seed=1)
     assert starts_afresh(env_kwargs={"first_click": "zero"})
     assert "Starting over" not in capsys.readouterr().err
     for name, content, reason in (
         ("tuning.json", "1", "Starting over for mine.py:load, which now plays saved episodes differently"),
-        ("helper.py", "SHIFT = -1", "Starting over, since helper.py changed"),
         ("mine.py", AGENT + "    # edited", "mine.py changed"),
     ):
         write(name, content)
         assert starts_afresh(), name
         assert reason in capsys.readouterr().err
     assert starts_afresh(restart=True)
-    Path("hold").unlink()
     write("unrelated.py", "")
     assert not starts_afresh(batch_size=7)
 
 
-def test_a_file_that_changes_during_the_run_ends_it(write):
+def interrupted(report):
+    raise KeyboardInterrupt
+
+
+def test_a_module_that_an_entrant_imports_is_one_of_its_files(processes, write, capsys):
+    arguments = ARGUMENTS | {"episodes": 2, "env_kwargs": {"backend": "numpy"}}
+    with pytest.raises(KeyboardInterrupt):
+        bench("minesweeper", "mine.py:load", **arguments, save=interrupted)
+    write("helper.py", "SHIFT = 0  # edited")
+    bench("minesweeper", "mine.py:load", **arguments)
+    assert capsys.readouterr().err == "Starting over, since helper.py changed after the interruption.\n"
+
+
+@pytest.fixture
+def asked(monkeypatch):
+    """The episodes that a stand-in for a language model's player is asked for. It wins them all."""
+
+    def player(job, entrant, model):
+        def play_all(episodes):
+            for episode in episodes.tolist():
+                asked.append(episode)
+                record = np.zeros(1, TEXT_RECORD)
+                record["score"], record["outcome"] = 1, Outcome.WON
+                yield Played(entrant, [episode], record, {}), []
+
+        return SimpleNamespace(entrant=entrant, play_all=play_all)
+
+    asked = []
+    monkeypatch.setattr("arcade_envs.bench.run.text_player_of", lambda env_id: player)
+    return asked
+
+
+def test_a_higher_time_limit_keeps_all_but_the_stalls_and_a_lower_one_only_a_models_games(asked):
+    def load(setup):
+        def policy(grids, episodes):
+            with Path("seen.log").open("a") as log:
+                print(*episodes, file=log)
+            if 7 in episodes and Path("slow").exists():
+                raise FaultError(Outcome.STALLED, "too slow")
+            return [np.argmax(grid == 9) for grid in grids]
+
+        policy.obs_type = "grid"
+        return policy
+
+    def stalls(time_limit):
+        def save(report):
+            reports.append(report)
+            raise KeyboardInterrupt
+
+        reports = []
+        with pytest.raises(KeyboardInterrupt):
+            bench("minesweeper", [MODEL, Agent(load)], **ARGUMENTS, time_limit=time_limit, save=save)
+        return list(reports[0].results[1].failures)
+
+    Path("slow").touch()
+    assert (stalls(10), episodes_seen()) == ([7], {*range(20)})
+    Path("slow").unlink()
+    checked = {0, 1, 2, 3}  # one saved chunk is always played again
+    assert (stalls(10), episodes_seen()) == ([7], checked)
+    assert (stalls(math.inf), episodes_seen()) == ([], {7, *checked})
+    assert (stalls(5), episodes_seen()) == ([], {*range(20)})
+    assert asked == [*range(20)]
+
+
+def test_a_models_games_outlast_an_edit_to_another_entrant(asked, write):
+    with pytest.raises(KeyboardInterrupt):
+        bench("minesweeper", [MODEL, "mine.py:load"], **ARGUMENTS, save=interrupted)
+    episodes_seen()
+    write("mine.py", AGENT + "    # edited")
+    assert bench("minesweeper", [MODEL, "mine.py:load"], **ARGUMENTS).results[0].mean == 1
+    assert (asked, episodes_seen()) == ([*range(20)], {*range(20)})
+    assert not any(Path("saved").iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "env", "entrants", "settings"),
+    [
+        ("865bb5fea29aee6e", "minesweeper", [MODEL, "random"], {"rows": 4, "cols": 4, "mines": 2}),
+        ("23ccb624969f7d37", "ArcadeEnvs/Breakout-v0", ["random"], {"max_frames": 900}),
+    ],
+)
+def test_a_checkpoint_of_version_2_resumes_with_more_time(name, env, entrants, settings, asked):
+    (stored,) = (Path(__file__).parent / "data").glob(f"bench-v2-{name}-*")
+    Path("saved").mkdir()
+    shutil.copy(stored, "saved")
+    report = bench(env, entrants, episodes=4, env_kwargs=settings, time_limit=2000)
+    for chunk in map(json.loads, stored.read_text().splitlines()[1:]):
+        columns = report.results[chunk["entrant"]].per_episode
+        for key in chunk.keys() & columns.keys():
+            assert columns[key][chunk["episodes"]].tolist() == chunk[key]
+    assert not asked
+    assert not any(Path("saved").iterdir())
+
+
+def test_a_file_that_changes_during_the_run_ends_it(processes, write):
     write(
         "fickle.py",
         """
@@ -138,7 +241,7 @@ def test_a_file_that_changes_during_the_run_ends_it(write):
         """,
     )
     with pytest.raises(ValueError, match=r"fickle\.py changed during the run"):
-        bench("minesweeper", "fickle.py:load", episodes=1)
+        bench("minesweeper", "fickle.py:load", episodes=1, env_kwargs={"backend": "numpy"})
 
 
 def test_a_checkpoint_of_version_1_resumes_its_own_run_and_no_other(write, capsys):
@@ -148,11 +251,11 @@ def test_a_checkpoint_of_version_1_resumes_its_own_run_and_no_other(write, capsy
     copy = Path(shutil.copy(stored, "saved"))
     for changes in {"seed": 1}, {"env_kwargs": {"mines": 14}}, {"episodes": 6}:
         bench("minesweeper", "mine.py:load", **ARGUMENTS | changes)
-    os.utime("helper.py", (time.time() + 60,) * 2)
+    os.utime("mine.py", (copy.stat().st_mtime + 60,) * 2)
     unbroken = bench("minesweeper", "mine.py:load", **ARGUMENTS).results[0].per_episode
-    assert capsys.readouterr().err == "Starting over, since helper.py changed after the interruption.\n"
+    assert capsys.readouterr().err == "Starting over, since mine.py changed after the interruption.\n"
 
-    os.utime("helper.py", (0, 0))
+    os.utime("mine.py", (0, 0))
     resumed = bench("minesweeper", "mine.py:load", **ARGUMENTS).results[0].per_episode
     assert "Resuming with 8 of 20 episodes saved" in capsys.readouterr().err
     assert np.array_equal(resumed["moves"], unbroken["moves"])

@@ -1,8 +1,5 @@
 """Task sets, walls, frame stacks and trained runs in `bench`, against plain loops over `gym.make`."""
 
-import json
-from pathlib import Path
-
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -11,7 +8,7 @@ from arcade_envs import ENV_IDS
 from arcade_envs.agent import Setup
 from arcade_envs.bench import Agent, bench, episode_seed, load_report
 from arcade_envs.cli import main
-from arcade_envs.loading import load_agent, recorded_settings
+from arcade_envs.loading import load_agent
 from arcade_envs.replay import load_replay
 
 MINESWEEPER = ENV_IDS["minesweeper"]
@@ -91,17 +88,3 @@ def test_a_runs_folder_is_played_by_its_own_rules_beside_a_recipe(capsys):
             "minesweeper", load_agent(result.agent, Setup.of(MINESWEEPER, **rules)), 20, **rules
         )
         assert figures(result) == [(steps, info["is_success"]) for steps, info in games]
-
-
-def test_runs_that_disagree_on_the_rules_need_a_choice(write):
-    for name, mines in ("a", 5), ("b", 6):
-        write(
-            f"{name}/run.json", json.dumps({"env_id": MINESWEEPER, "env_kwargs": {"mines": mines, "rows": 7}})
-        )
-    with pytest.raises(ValueError, match="--set must choose"):
-        recorded_settings(["a", "b"], MINESWEEPER)
-    assert recorded_settings(["a", "b"], MINESWEEPER, {"mines": 9}) == {"rows": 7}
-    assert recorded_settings(["a", "b"], ENV_IDS["expert"]) == {}
-    Path("a/run.json").write_text('{"env_id": ')
-    with pytest.raises(ValueError, match="is damaged"):
-        recorded_settings(["a"], MINESWEEPER)

@@ -1,107 +1,113 @@
 """Play a batch of episodes to the end."""
 
-import traceback
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Mapping
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
 from arcade_envs._util import checks
 from arcade_envs.agent import Policy
-from arcade_envs.bench.execution.deadline import Deadline
-from arcade_envs.bench.execution.digests import is_users
 from arcade_envs.bench.execution.recording import Recording
-from arcade_envs.bench.job import Job, episode_seeds
+from arcade_envs.bench.job import MAX_EPISODES, Job, agent_setup, episode_seeds, largest_batch
 from arcade_envs.bench.outcomes import RECORD, FaultError, Outcome
 from arcade_envs.game import Game, Output
-from arcade_envs.minesweeper.analysis.boards import lay_boards
-from arcade_envs.minesweeper.analysis.losses import grade_loss
+from arcade_envs.loading import arguments_for
+from arcade_envs.registry import find_id
 
-_GRACE_SECONDS = 5.0  # added to a policy's first move, during which it may still be importing or starting
-
-
-@dataclass
-class Seat:
-    """An entrant that is ready to play games of one size."""
-
-    entrant: int
-    policy: Policy
-    template: Game
-    size: dict[str, int]
-    latest_episode: int = -1
+Ask = Callable[[np.ndarray, np.ndarray, int], tuple[np.ndarray, float]]
+"""From observations, their episodes and the number of the move, to checked actions and their seconds."""
 
 
-def play(job: Job, seat: Seat, episodes: list[int], deadline: Deadline) -> np.ndarray:
-    """One record for each episode. Raises FaultError if the policy fails in any of them."""
-    game, out = _start(job, seat.template, episodes)
-    grace, seat.latest_episode = _GRACE_SECONDS if seat.latest_episode < 0 else 0, episodes[-1]
-    recording = job.record and Recording(job, seat.entrant, episodes, game)
+def play_here(
+    policy: Policy, env: str, env_kwargs: Mapping[str, Any], episodes: int, seed: int = 0
+) -> np.ndarray:
+    """The score of each game of `bench`, played in this process. What the policy raises passes through."""
+
+    def ask(observations: np.ndarray, numbers: np.ndarray, move: int) -> tuple[np.ndarray, float]:
+        return checks.actions(policy(observations, numbers), len(numbers), template.num_actions), 0.0
+
+    numbers = range(checks.whole_number("episodes", episodes, 1, MAX_EPISODES))
+    job = Job(agent_setup(find_id(env), env_kwargs, seed), dict(env_kwargs), episodes, checks.seed(seed))
+    template = game_for(job, policy, {})
+    length = largest_batch(template)
+    batches = (list(numbers[start : start + length]) for start in numbers[::length])
+    return np.concatenate([play(job, 0, template, batch, ask)["score"] for batch in batches])
+
+
+def game_for(job: Job, policy: Policy, size: dict[str, int]) -> Game:
+    """A batch of one that shows the policy what it wants to see."""
+    envs: Any = gym.make_vec(
+        job.setup.env_id, **arguments_for(policy, job.setup.env_id, job.given_kwargs | size)
+    )
+    return envs.game
+
+
+def play(job: Job, entrant: int, template: Game, episodes: list[int], ask: Ask) -> np.ndarray:
+    """One record for each episode. A FaultError of `ask` ends them all."""
+    game, out = _start(job, template, episodes)
+    contest, setup = job.contest if job.grade else None, job.setup_for(job.size(episodes[0]))
+    recording = job.record and entrant in job.contenders and Recording(job, entrant, episodes, game)
     records = np.zeros(len(episodes), RECORD)
     numbers, running = np.array(episodes), np.arange(len(episodes))
-    moves, seconds = 0, 0.0
-    measured, grids_before = "is_success" if game.spec.metric == "win_rate" else "score", None
+    measured = "is_success" if game.spec.metric == "win_rate" else "score"
+    moves, seconds, positions = 0, 0.0, np.zeros(0)
     while True:
+        observations = out.observation
         if (ended := out.terminated | out.truncated).any():
-            finished = running[ended]
+            finished, outcomes = running[ended], _outcomes(out, ended)
+            if contest and entrant in job.contenders and (lost := outcomes == Outcome.LOST).any():
+                outcomes[lost] = [contest.grade_loss(position, setup) for position in positions[ended][lost]]
             records["moves"][finished], records["seconds"][finished] = moves, seconds
             records["score"][finished] = getattr(out.info, measured)[ended].astype(np.int64, casting="safe")
-            records["outcome"][finished] = _outcomes(out, ended, grids_before)
+            records["outcome"][finished] = outcomes
             if recording:
-                for slot, place in zip(finished, np.argwhere(ended), strict=True):
-                    recording.finish(slot, game.select(place), records["outcome"][slot] == Outcome.WON)
+                for slot, place, outcome in zip(finished, np.argwhere(ended), outcomes, strict=True):
+                    recording.finish(slot, game.select(place), outcome == Outcome.WON)
             if ended.all():
                 return records
             left = np.flatnonzero(~ended)  # finished games cost nothing from here on
-            game, running, observations = game.select(left), running[left], out.observation[left]
-        else:
-            observations = out.observation
+            game, running, observations = game.select(left), running[left], observations[left]
         moves += 1
-        deadline.start(moves, deadline.limit + (grace if moves == 1 else 0))
+        if contest:
+            positions = contest.positions(game)
         try:
-            actions, elapsed = _ask(seat.policy, observations, numbers[running], game.num_actions, deadline)
+            if contest and (skills := job.helped.get(entrant)):
+                help_given = contest.take_over(positions, setup, skills)
+                actions = _completed(help_given, ask, observations, numbers[running], moves)
+            else:
+                actions, elapsed = ask(observations, numbers[running], moves)
+                seconds += elapsed / len(running)
         except FaultError:
             if recording and len(episodes) == 1:  # a larger batch is played again
                 recording.finish(0, game, won=False)
             raise
-        seconds += elapsed / len(running)
-        if job.grade:
-            grids_before = game.grids.reshape(-1, *game.shape).copy()
         out = _step(game, actions)
         if recording:
             recording.add(running, actions, out.reward)
 
 
-def _start(job: Job, template: Game, episodes: list[int]) -> tuple[Any, Output]:
-    game: Any = template.select(np.zeros(len(episodes), int))
+def _completed(
+    actions: np.ndarray, ask: Ask, observations: np.ndarray, episodes: np.ndarray, move: int
+) -> np.ndarray:
+    """The reference's actions, with the entrant's own in place of -1."""
+    # It is asked for a first move in any case, since that is how many entrants notice a new game.
+    if (asked := (actions < 0) | (move == 1)).any():
+        own, _ = ask(observations[asked], episodes[asked], move)
+        actions[asked] = np.where(actions[asked] < 0, own, actions[asked])
+    return actions
+
+
+def _start(job: Job, template: Game, episodes: list[int]) -> tuple[Game, Output]:
+    game = template.select(np.zeros(len(episodes), int))
     game.seed(seeds := episode_seeds(job.seed, episodes))
     if job.boards:
-        return game, _step(game, lay_boards(game, list(map(job.board, episodes)), seeds))
+        return game, _step(game, job.contest.lay_boards(game, list(map(job.board, episodes)), seeds))
     game.reset(np.ones(len(episodes), bool))
     out = game.new_output()
     game.observe(out)
     out.terminated[:] = out.truncated[:] = False
     return game, out
-
-
-def _ask(
-    policy: Policy, observations: np.ndarray, episodes: np.ndarray, num_actions: int, deadline: Deadline
-) -> tuple[np.ndarray, float]:
-    """The policy's checked actions, and the seconds that it took."""
-    try:
-        answer = policy(observations, episodes)
-    except FaultError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise FaultError(Outcome.CRASHED, explain(error)) from None
-    finally:
-        late, elapsed = deadline.overdue, deadline.stop()
-    if late:
-        raise deadline.stall()
-    try:
-        return checks.actions(answer, len(observations), num_actions), elapsed
-    except Exception as error:
-        raise FaultError(Outcome.NONSENSE, str(error)) from None
 
 
 def _step(game: Game, actions: np.ndarray) -> Output:
@@ -111,22 +117,8 @@ def _step(game: Game, actions: np.ndarray) -> Output:
     return out
 
 
-def explain(error: BaseException) -> str:
-    """The error, and the last line of the user's own code that it passed."""
-    stack = traceback.extract_tb(error.__traceback__)
-    frames = [frame for frame in stack if is_users(frame.filename) and not frame.filename.endswith(".pyx")]
-    text = f"{type(error).__name__}: {error}".removesuffix(": ")
-    if not frames:
-        return text
-    file, line, function, _ = frames[-1]
-    return f"{text} ({function if file.startswith('<') else Path(file).name}, line {line})"
-
-
-def _outcomes(out: Output, ended: np.ndarray, grids_before: np.ndarray | None) -> np.ndarray:
+def _outcomes(out: Output, ended: np.ndarray) -> np.ndarray:
     outcomes = np.where(out.terminated[ended], Outcome.LOST, Outcome.TRUNCATED)
     if hasattr(out.info, "is_success"):
         outcomes[out.info.is_success[ended]] = Outcome.WON
-    if grids_before is not None:
-        lost = outcomes == Outcome.LOST
-        outcomes[lost] = list(map(grade_loss, grids_before[ended][lost], out.info.mines[ended][lost]))
     return outcomes

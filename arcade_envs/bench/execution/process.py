@@ -6,6 +6,7 @@ time, and is allowed inside a Dask worker.
 
 import contextlib
 import math
+import mmap
 import os
 import pickle
 import pkgutil
@@ -14,20 +15,22 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import cloudpickle  # type: ignore[import-untyped]
 import gymnasium as gym
 
-from arcade_envs.bench.entrants import Program
-from arcade_envs.bench.execution.deadline import SHARED_BYTES, Deadline
-from arcade_envs.bench.execution.digests import is_users
+from arcade_envs.bench.entrants import Program, is_users
 from arcade_envs.bench.job import Job
+from arcade_envs.bench.outcomes import FaultError, Outcome
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from arcade_envs.bench.execution.worker import main; main()"
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 _WATCH_SECONDS = 0.05
+_DUE, _MOVE = range(2)
+_SHARED_BYTES = 16
 
 
 class Briefing(NamedTuple):
@@ -59,6 +62,47 @@ class Briefing(NamedTuple):
         return pickle.loads(self.pickled_job)
 
 
+class Deadline:
+    """That of a move. The worker sets it in a file that both map, and the supervisor watches it."""
+
+    def __init__(self, path: str, limit: float) -> None:
+        with Path(path).open("r+b") as file:
+            self._memory = mmap.mmap(file.fileno(), _SHARED_BYTES)
+        self._shared = memoryview(self._memory).cast("d")
+        self.limit = limit
+        self._started = 0.0
+
+    @property
+    def overdue(self) -> bool:
+        return 0 < self._shared[_DUE] < time.monotonic()
+
+    @property
+    def move(self) -> int:
+        """The number of the latest move of this batch, or 0 before its first."""
+        return int(self._shared[_MOVE])
+
+    def stall(self, hint: str = "") -> FaultError:
+        return FaultError(Outcome.STALLED, f"no move within {self.limit:g} s{hint}")
+
+    def start(self, move: int, seconds: float) -> None:
+        self._shared[_MOVE], self._shared[_DUE] = move, time.monotonic() + seconds
+        self._started = time.perf_counter()
+
+    def postpone(self, seconds: float) -> None:
+        if self._shared[_DUE]:
+            self._shared[_DUE] += seconds
+            self._started += seconds
+
+    def stop(self) -> float:
+        """The seconds since `start`, less those by which the deadline was postponed."""
+        self._shared[_DUE] = 0
+        return time.perf_counter() - self._started
+
+    def close(self) -> None:
+        self._shared.release()
+        self._memory.close()
+
+
 class WorkerDiedError(ChildProcessError):
     pass
 
@@ -66,7 +110,7 @@ class WorkerDiedError(ChildProcessError):
 class WorkerProcess:
     def __init__(self, briefing: Briefing) -> None:
         with tempfile.NamedTemporaryFile(prefix="arcade_envs-deadline-", delete=False) as file:
-            file.write(bytes(SHARED_BYTES))
+            file.write(bytes(_SHARED_BYTES))
         self.deadline, self._shared_path = Deadline(file.name, briefing.time_limit), Path(file.name)
         self.stalled = False
         self._introduction = pickle.dumps((file.name, briefing))

@@ -1,6 +1,7 @@
 """The process in which entrants run, so that whatever they do, the run survives it."""
 
 import contextlib
+import functools
 import os
 import pickle
 import queue
@@ -8,22 +9,58 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import IO, Any
 
-import gymnasium as gym
 import numpy as np
 from numba.core import event
 
-from arcade_envs.bench.entrants import describe
-from arcade_envs.bench.execution.deadline import PATIENCE, Deadline
-from arcade_envs.bench.execution.digests import digests
-from arcade_envs.bench.execution.episodes import Seat, explain, play
-from arcade_envs.bench.execution.process import Briefing
-from arcade_envs.bench.outcomes import FaultError, printable
-from arcade_envs.loading import arguments_for
-from arcade_envs.minesweeper.analysis.solvers import ProgramPolicy
+from arcade_envs._util import checks
+from arcade_envs._util.words import printable
+from arcade_envs.agent import Policy
+from arcade_envs.bench.entrants import Program, describe, digests, explain
+from arcade_envs.bench.execution.episodes import game_for, play
+from arcade_envs.bench.execution.process import Briefing, Deadline
+from arcade_envs.bench.outcomes import FaultError, Outcome
+from arcade_envs.game import Game
 
+PATIENCE = 900.0
+"""Seconds allowed for loading an entrant, and for each compilation within a move."""
+GRACE = 5.0
+"""Seconds added to a policy's first move, during which it may still be importing or starting."""
 _IDLE_SECONDS = 600  # a cluster's worker outlives a client that was killed, and this process should not
+
+
+@dataclass
+class Seat:
+    """An entrant that is ready to play games of one size, against the clock."""
+
+    policy: Policy
+    template: Game
+    size: dict[str, int]
+    deadline: Deadline
+    latest_episode: int = -1
+    has_moved: bool = False
+
+    def ask(self, observations: np.ndarray, episodes: np.ndarray, move: int) -> tuple[np.ndarray, float]:
+        deadline = self.deadline
+        deadline.start(move, deadline.limit + (0 if self.has_moved else GRACE))
+        self.has_moved = True
+        try:
+            answer = self.policy(observations, episodes)
+        except FaultError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise FaultError(Outcome.CRASHED, explain(error)) from None
+        finally:
+            late, elapsed = deadline.overdue, deadline.stop()
+        if late:
+            raise deadline.stall()
+        try:
+            return checks.actions(answer, len(observations), self.template.num_actions), elapsed
+        except Exception as error:
+            raise FaultError(Outcome.NONSENSE, str(error)) from None
 
 
 class Worker:
@@ -34,44 +71,44 @@ class Worker:
         self.seats: dict[int, Seat] = {}
 
     def inspect(self, entrant: int) -> tuple[dict[str, str], str]:
-        """Load an entrant for every size of board. Returns all digests so far, and its description."""
+        """Load an entrant for every size of board. Returns all digests so far, and its descriptions."""
         sizes = {tuple(self.job.size(episode).items()) for episode in range(len(self.job.boards) or 1)}
-        for size in sorted(sizes):
-            self._seat(entrant, dict(size))
-        return self.files, printable(str(getattr(self.seats[entrant].policy, "description", "")))
+        policies = (self._seat(entrant, dict(size)).policy for size in sorted(sizes))
+        descriptions = dict.fromkeys(str(getattr(policy, "description", "")) for policy in policies)
+        return self.files, printable("; ".join(descriptions))
 
     def play(self, entrant: int, episodes: list[int]) -> np.ndarray:
         seat, size = self.seats.get(entrant), self.job.size(episodes[0])
         # A policy may remember an episode by its number, so one that is played again needs a new policy.
         if seat is None or seat.size != size or episodes[0] <= seat.latest_episode:
             seat = self._seat(entrant, size)
+        seat.latest_episode = episodes[-1]
         try:
-            return play(self.job, seat, episodes, self.deadline)
+            return play(self.job, entrant, seat.template, episodes, seat.ask)
         except FaultError:
             self._unseat(entrant)
             raise
 
     def _seat(self, index: int, size: dict[str, int]) -> Seat:
         self._unseat(index)
-        job = self.job
-        entrant: Any = job.entrants[index]
+        entrant: Any = self.job.entrants[index]
         self.deadline.start(0, PATIENCE)
         try:
-            policy = entrant.load(job.agent_setup(size))
-            arguments = arguments_for(policy, job.setup.env_id, job.given_kwargs | size)
-            envs: Any = gym.make_vec(job.setup.env_id, **arguments)
+            policy = entrant.load(self.job.setup_for(size))
+            template = game_for(self.job, policy, size)
         except (Exception, SystemExit) as error:
             raise ValueError(f"cannot load {describe(entrant)}: {explain(error)}") from None
         finally:
             self.deadline.stop()
-        for file, digest in digests(entrant, getattr(policy, "files", ())).items():
+        for file, digest in digests(entrant, policy).items():
             if self.files.setdefault(file, digest) != digest:
                 raise ValueError(f"{file} changed during the run, or is not the same on every worker")
-        self.seats[index] = Seat(index, policy, envs.game, size)
+        self.seats[index] = Seat(policy, template, size, self.deadline)
         return self.seats[index]
 
     def _unseat(self, entrant: int) -> None:
-        if (seat := self.seats.pop(entrant, None)) and isinstance(seat.policy, ProgramPolicy):
+        seat: Any = self.seats.pop(entrant, None)
+        if seat and isinstance(self.job.entrants[entrant], Program):
             seat.policy.close()
 
 
@@ -99,20 +136,23 @@ def main() -> None:
     with contextlib.suppress(OSError):  # Windows keeps an open file, until the supervisor removes it
         os.unlink(shared_path)  # noqa: PTH108
     event.register("numba:compiler_lock", _ExcuseCompiling(deadline))
-    worker = None
+    worker = functools.cache(lambda: Worker(briefing, deadline))  # so that its errors are answers too
     with contextlib.suppress(queue.Empty):
         while True:
             method, arguments = requests.get(timeout=_IDLE_SECONDS)
-            try:
-                worker = worker or Worker(briefing, deadline)
-                answer = getattr(worker, method)(*arguments)
-            except FaultError as fault:
-                answer = fault
-            except Exception as error:  # as a plain type, which the supervisor is sure to know
-                answer = ValueError(str(error) if isinstance(error, ValueError) else explain(error))
-            pickle.dump(answer, replies)
+            pickle.dump(answer_of(lambda: getattr(worker(), method)(*arguments)), replies)  # noqa: B023
             replies.flush()
     _exit()
+
+
+def answer_of(request: Callable[[], Any]) -> Any:
+    """What it returns or raises. An error becomes one of a plain type, which the supervisor knows."""
+    try:
+        return request()
+    except FaultError as fault:
+        return fault
+    except Exception as error:
+        return ValueError(str(error) if isinstance(error, ValueError) else explain(error))
 
 
 def _take_over_standard_streams() -> tuple[IO[bytes], IO[bytes]]:

@@ -1,17 +1,16 @@
 """A report as a figure: each entrant's mean and interval, and below them the paired differences."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from arcade_envs._util.extras import needs_extra
-from arcade_envs._util.files import replacing
-from arcade_envs.bench.output.storage import Destination
-from arcade_envs.bench.output.wording import conditions, figure, span
-from arcade_envs.bench.results import Difference, Findings, Result
+from arcade_envs._util.files import AnyPath, replacing
+from arcade_envs.bench.results import Difference, Result, differences
+from arcade_envs.bench.table import conditions, figure, measure, span
 
 with needs_extra("plot", "a plot"):
     import matplotlib as mpl
@@ -31,40 +30,40 @@ _STYLE: Any = {
 }
 
 
-def plot_format(path: Destination) -> str:
+def plot_format(path: AnyPath) -> str:
     if (suffix := Path(path).suffix.lower()[1:]) not in _FORMATS:
         raise ValueError(f"the name of a plot must end in .{', .'.join(_FORMATS)}, unlike {path}")
     return suffix
 
 
-def write_plot(report: Findings, path: Destination) -> None:
+def save_plot(draw: Callable[[], Figure], path: AnyPath) -> None:
     file_format = plot_format(path)
     with mpl.rc_context(_STYLE), replacing(path) as draft:
-        _draw(report).savefig(draft, format=file_format, dpi=200)
+        draw().savefig(draft, format=file_format, dpi=200)
 
 
-def _draw(report: Findings) -> Figure:
-    results, differences, metric = report.results, report.differences, report.results[0].metric
-    if len(differences) > _MAX_DIFFERENCES:
-        differences = differences[: len(results) - 1]  # those of the first entrant
-    heights = [len(rows) + 0.5 for rows in (results, differences) if rows]
+def draw_report(settings: dict[str, Any], results: list[Result]) -> Figure:
+    pairs, metric = differences(results), results[0].metric
+    if len(pairs) > _MAX_DIFFERENCES:
+        pairs = pairs[: len(results) - 1]  # those of the first entrant
+    heights = [len(rows) + 0.5 for rows in (results, pairs) if rows]
     width = 10 if metric == "score" else 8  # scores have long labels
     canvas = Figure((width, 0.7 + 0.6 * len(heights) + 0.4 * sum(heights)), layout="constrained")
     panels = canvas.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
-    title, arguments = conditions(report.settings)
+    title, arguments = conditions(settings)
     canvas.suptitle(f"{title}\n{textwrap.fill(arguments, 90)}", fontsize=10)
 
-    _draw_intervals(panels[0], [result.agent for result in results], results, metric)
-    panels[0].set_xlabel(f"{'win rate in percent' if metric == 'win_rate' else 'score'}, with 95% interval")
-    if differences:
-        names = [f"{each.agent} \N{MINUS SIGN} {each.baseline}" for each in differences]
+    draw_intervals(panels[0], [result.agent for result in results], results, metric)
+    panels[0].set_xlabel(f"{measure(settings, metric)}, with 95% interval")
+    if pairs:
+        names = [f"{each.agent} \N{MINUS SIGN} {each.baseline}" for each in pairs]
         panels[1].axvline(0, color="0.4", linewidth=0.8)
-        _draw_intervals(panels[1], names, differences, metric, "+")
+        draw_intervals(panels[1], names, pairs, metric, "+")
         panels[1].set_xlabel("difference on the same games, with 95% interval")
     return canvas
 
 
-def _draw_intervals(
+def draw_intervals(
     axes: Axes, names: list[str], rows: Sequence[Result | Difference], metric: str, sign: str = ""
 ) -> None:
     scale, places = 100 if metric == "win_rate" else 1, np.arange(len(rows))

@@ -1,1 +1,0 @@
-"""The forms of a report: a table, a plot, JSON and CSV."""
