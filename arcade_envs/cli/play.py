@@ -17,7 +17,7 @@ from arcade_envs.replay.reel import Reel, reel_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Without ENV, a menu opens."
+    parser.epilog = "Without ENV, a menu opens, unless a flag belongs to one game."
     add_environment_arguments(parser, optional=True)
     parser.add_argument("--seed", type=int, metavar="S", help="play the same games every time")
     parser.add_argument(
@@ -30,8 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     env_id, settings = arguments.env, dict(arguments.settings)
     flags = {name: value for name in _flags_of_all_games() if (value := vars(arguments)[name]) is not None}
-    if env_id is None and (flags or settings):
-        raise ValueError(f"--{next(iter(flags), 'set')} needs a game: one of {', '.join(ENV_IDS)}")
+    if env_id is None and flags:
+        env_id = next(one for one in ENV_IDS.values() if next(iter(flags)) in _flags_of(one))
+    if env_id is None and settings:
+        raise ValueError(f"--set needs a game: one of {', '.join(ENV_IDS)}")
     controls = None if env_id is None else _controls(env_id, flags)
     seed = None if arguments.seed is None else checks.seed(arguments.seed)
     require_screen(
@@ -71,6 +73,10 @@ def _review(recorder: Recorder) -> Reel | None:
     return reel
 
 
+def _flags_of(env_id: str) -> dict[str, dict[str, Any]]:
+    controls = game_spec(env_id).controls
+    return controls.load().FLAGS if controls else {}
+
+
 def _flags_of_all_games() -> dict[str, dict[str, Any]]:
-    every = filter(None, (game_spec(env_id).controls for env_id in ENV_IDS.values()))
-    return {name: flag for controls in every for name, flag in controls.load().FLAGS.items()}
+    return {name: flag for env_id in ENV_IDS.values() for name, flag in _flags_of(env_id).items()}

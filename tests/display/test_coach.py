@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pygame
 import pytest
+from arcade_envs.minesweeper.analysis.positions import level_of
 from visitor import Visitor
 
 from arcade_envs import minesweeper
@@ -156,7 +157,7 @@ def test_a_saved_position_is_played_on_every_layout_that_fits(review):
     assert review.screen.words()[0] == "Saved position-2.mine"
     assert Path("position-1.mine").read_text() == "mine"
 
-    visitor, layouts = Visitor("play minesweeper --position position-2.mine --seed 0"), set()
+    visitor, layouts = Visitor("play --position position-2.mine --seed 0"), set()
     for _ in range(8):
         assert visitor.state("grid").tolist() == [[0, 1, FLAG, 1, *[HIDDEN] * 6]]
         layouts.add(tuple(np.flatnonzero(visitor.state("board"))))
@@ -179,6 +180,36 @@ def test_a_position_that_cannot_be_played_is_refused(text, cause, capsys):
     Path("bad.mine").write_text(text)
     assert main(["play", "minesweeper", "--position", "bad.mine"]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_a_drill_has_its_level_and_ends_in_a_proof():
+    visitor = Visitor()
+    visitor.click("Drills", "Level 2")
+    drill = visitor.screen
+    proof = minesweeper.explain(drill.grid, 10)
+    assert level_of(proof) == 2
+    visitor.reveal(proof.cell)
+    assert drill.words()[0] == "Right"
+    assert drill.lesson.proof.cell == proof.cell
+
+    visitor.type("space")
+    assert "1 of 1 right" in drill.words()[1]
+    risky = np.unravel_index(minesweeper.mine_probabilities(drill.grid, 10).argmax(), (9, 9))
+    visitor.reveal(risky)
+    assert drill.words()[0].startswith("Wrong")
+    assert visitor.ring_around(minesweeper.explain(drill.grid, 10).cell) == WHITE
+    visitor.type("escape")
+    assert visitor.screen is visitor.menu
+
+
+def test_a_players_own_mistakes_come_back_as_drills(review):
+    review.type("escape m d m")
+    drill = review.screen
+    assert drill.grid.tolist() == [[0, 1, HIDDEN, 1, *[HIDDEN] * 6]]
+    review.reveal((0, 4))
+    assert drill.words()[0] == "Right"
+    review.type("space")
+    assert drill.words()[0].startswith("No more mistakes")
 
 
 def test_the_history_sums_up_each_board_and_leads_to_its_games(clock):

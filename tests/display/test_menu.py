@@ -147,7 +147,7 @@ def test_a_larger_menu_is_drawn_anew_and_its_buttons_move_along():
     assert visitor.menu.chosen.values["variant"] == "expert"
 
 
-@pytest.mark.parametrize("screen", ["", "h", "return", "right return"])
+@pytest.mark.parametrize("screen", ["", "h", "d", "return", "right return"])
 def test_every_screen_survives_a_window_of_any_shape(screen):
     visitor = Visitor()
     visitor.type(screen)

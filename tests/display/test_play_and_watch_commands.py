@@ -39,7 +39,6 @@ def read_video():
     [
         ("play breakout --rows 5", "--rows does not apply"),
         ("play minesweeper --rows 3 --cols 3", "from 0 to 8, not 10"),
-        ("play --rows 5", "--rows needs a game"),
         ("play --set lives=1", "--set needs a game"),
         ("play minesweeper --board missing.txt", "missing.txt"),
         ("play minesweeper --board missing.txt --mines 3", "leave out mines"),

@@ -297,7 +297,7 @@ def test_a_search_that_finds_no_board_is_reported_in_the_window(start, monkeypat
 
 
 def test_cells_follow_the_size_of_the_window(player):
-    player.controller.window._window.size = (700, 224 + 4 * 70)
+    player.controller.window._window.size = (700, 232 + 4 * 70)
     player.controller.tick()
     assert player.rect((0, 0)).size == (70, 70)
     player.click((3, 3), LEFT)

@@ -18,7 +18,7 @@ _SIZE = (960, 600)
 _TABLE = pygame.Rect(24, 20, 912, 212)
 _TREND = pygame.Rect(24, 244, 912, 282)
 _ACTIONS = pygame.Rect(486, 538, 450, 42)
-_PADDING, _ROW_HEIGHT, _ROWS, _COLUMN_WIDTH, _MOST_POINTS = 16, 27, 6, 78, 60
+_PADDING, _ROW_HEIGHT, _ROWS, _COLUMN_WIDTH, _MOST_POINTS = 16, 27, 6, 82, 60
 _CHARTS = {
     "win_rate": ("Games won", "{:.0%}"),
     "median_seconds": ("Median time", "{:.1f} s"),
@@ -99,7 +99,7 @@ class History(Screen):
                 detail = "Each is graded only once. The solver compiles on its first use."
             w.write(pen, headline, 36, midbottom=page.center)
             w.write(pen, detail, 22, w.FAINT_INK, midtop=(page.centerx, page.centery + 12))
-        area = pygame.Rect(_TABLE.left, _ACTIONS.top + 8, _ACTIONS.left - _TABLE.left - _PADDING, 34)
+        area = pygame.Rect(_TABLE.left, _ACTIONS.top + 14, _ACTIONS.left - _TABLE.left - _PADDING, 34)
         w.paragraph(pen, self._problem or note, 18, w.RED if self._problem else w.FAINT_INK, area)
         for name, rect in w.spread(["Best game", "Last game", "Close"], _ACTIONS).items():
             if name == "Close" or name in self._games_to_show():

@@ -82,6 +82,7 @@ MENU = Page(
     best=_best,
     poster=_poster,
     screens={
+        "Drills": Late("arcade_envs.minesweeper.ui.drills:Drills"),
         "History": Late("arcade_envs.minesweeper.ui.history:History"),
     },
 )

@@ -1,5 +1,6 @@
 """A replay under review: the odds before each move, the proof of each mistake, and a second try."""
 
+import functools
 import itertools
 from concurrent.futures import Future
 from pathlib import Path
@@ -19,7 +20,7 @@ from arcade_envs.minesweeper.analysis.wording import verdict, words_on
 from arcade_envs.minesweeper.codes import EXPLODED, FLAG, HIDDEN
 from arcade_envs.minesweeper.ui import coach, play
 from arcade_envs.minesweeper.ui.tiles import with_heat
-from arcade_envs.minesweeper.ui.view import View
+from arcade_envs.minesweeper.ui.view import WIDE_ENOUGH_TO_READ, View
 from arcade_envs.minesweeper.ui.viewer import Layout, Scene, draw_scene
 from arcade_envs.replay.record import Replay
 from arcade_envs.replay.reel import CONTROLS_HEIGHT, Reel
@@ -45,7 +46,7 @@ class MinesweeperReel(Reel):
         super().__init__(replay, seconds, len(self._turns), self._env.metadata["render_fps"])
         self.view = View(*self._shape)
         self._review: Future[Review] | None = None
-        self._taught: tuple[int, coach.Lesson | None] = -1, None
+        self._study = functools.lru_cache(maxsize=1)(self._studied)
         self._notice: tuple[str, str] | None = None
         self._reveals_before = np.cumsum([0] + [len(turn.reveals) for turn in self._turns])
         self._timers = np.arange(len(self.times))  # steps, as in `render`, unless the clock means something
@@ -54,7 +55,7 @@ class MinesweeperReel(Reel):
             self._timers = (np.array([began, *seconds]) - began).clip(0).astype(int)
 
     def opening_size(self) -> Size:
-        return View(*self._shape, CONTROLS_HEIGHT).size_for(_USUAL_CELL)
+        return View(*self._shape, CONTROLS_HEIGHT).size_for(_USUAL_CELL, WIDE_ENOUGH_TO_READ)
 
     def look_back(self) -> None:
         """Stop before the move that lost, or else at the end."""
@@ -107,7 +108,7 @@ class MinesweeperReel(Reel):
     def picture(self, room: Size | None = None) -> pygame.Surface:
         if room is None and not self.odds:
             return draw_scene(self._scene(), Layout(*self._shape))
-        self.view.fit(room or self.view.size_for(_VIDEO_CELL, _LARGEST_VIDEO))
+        self.view.fit(room or self.view.size_for(_VIDEO_CELL, WIDE_ENOUGH_TO_READ, _LARGEST_VIDEO))
         pen = self.view.draw(self._scene(), *self.words())
         if room and (lesson := self._lesson()):
             lesson.draw_buttons(pen, self.buttons, self.view.headline)
@@ -140,11 +141,13 @@ class MinesweeperReel(Reel):
         return max(moves, key=lambda move: move.risk or 0, default=None)
 
     def _lesson(self) -> coach.Lesson | None:
-        if (move := self._worst_move(self.index)) is None or move.proof is None:
-            return None
-        if self._taught[0] != self.index:
-            self._taught = self.index, coach.Lesson(move.proof, self._turns[self.index].before)
-        return self._taught[1]
+        return self._study(self.index)[1] if self.index < self.last and self._graded() else None
+
+    def _studied(self, index: int) -> tuple[np.ndarray | None, coach.Lesson | None]:
+        """The chances before a move, and the proof of a better one."""
+        grid, move = self._turns[index].before, self._worst_move(index)
+        chances = Assessment(grid, self._mines).chances if (grid < HIDDEN).any() else None
+        return chances, coach.Lesson(move.proof, grid) if move and move.proof else None
 
     def _scene(self) -> Scene:
         if self.index == self.last:
@@ -154,19 +157,20 @@ class MinesweeperReel(Reel):
             scene = Scene.of_grid(turn.before, self._mines)
             scene.focus = divmod(turn.cell, self._shape[1])
             if self._graded():
-                self._annotate(scene, turn.before)
+                self._annotate(scene)
         scene.mines_left, scene.timer = max(0, scene.mines_left), int(self._timers[self.index])
         return scene
 
-    def _annotate(self, scene: Scene, grid: np.ndarray) -> None:
-        if (grid < HIDDEN).any() and (chances := Assessment(grid, self._mines).chances) is not None:
+    def _annotate(self, scene: Scene) -> None:
+        chances, lesson = self._study(self.index)
+        if chances is not None:
             scene.tiles = with_heat(scene.tiles, chances)
         if (move := self._worst_move(self.index)) is not None and move.better:
             scene.rings = {(move.row, move.col): widgets.RED, move.better: WHITE}
             scene.named, scene.focus = list(scene.rings), move.better
         elif scene.focus:
             scene.rings[scene.focus] = WHITE
-        if lesson := self._lesson():
+        if lesson:
             lesson.mark(scene)
 
     def _ending(self) -> Scene:

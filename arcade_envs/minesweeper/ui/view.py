@@ -11,9 +11,11 @@ from arcade_envs.minesweeper.codes import CHORD, MARK, REVEAL
 from arcade_envs.minesweeper.grids import Cell
 from arcade_envs.minesweeper.ui.viewer import BAR_HEIGHT, LARGEST_CELL, MARGIN, Layout, Scene, draw_scene
 
+WIDE_ENOUGH_TO_READ = 680
+
 _GUTTER = 24  # for the numbers of the rows and columns
-_HEADLINE_HEIGHT, _DETAIL_HEIGHT = 26, 54
-_BOARD_TOP, _BELOW_BOARD = BAR_HEIGHT + _GUTTER, MARGIN + _HEADLINE_HEIGHT + _DETAIL_HEIGHT
+_ABOVE_WORDS, _HEADLINE_HEIGHT, _DETAIL_HEIGHT = 16, 26, 58
+_BOARD_TOP, _BELOW_BOARD = BAR_HEIGHT + _GUTTER, _ABOVE_WORDS + _HEADLINE_HEIGHT + _DETAIL_HEIGHT
 _SMALLEST_FRAME = (480, 280)
 _SMALLEST_CELL, _COMFORTABLE_CELL, _LARGEST_AT_FIRST = 4, 20, 48
 _BAR_WIDTH, _SHORTEST_THUMB = 8, 24
@@ -42,7 +44,7 @@ class View(Layout):
         self.board = self.visible = pygame.Rect(_GUTTER, _BOARD_TOP, 1, 1)
         self.fit(self._smallest)
 
-    def size_for(self, cell: int, limit: Size | None = None) -> Size:
+    def size_for(self, cell: int, least_width: int = 0, limit: Size | None = None) -> Size:
         """A size that shows the board with cells of this size or, to stay within the screen, smaller ones."""
         (width, height), (beside, above_and_below) = limit or room_on_screen(), self._around
         across, down = width - beside, height - above_and_below
@@ -52,12 +54,14 @@ class View(Layout):
             min(self._cols * cell, across) + beside,
             min(self._rows * cell, down) + above_and_below,
         )
-        return max(width, self._smallest[0]), max(height, self._smallest[1])
+        return max(width, self._smallest[0], least_width), max(height, self._smallest[1])
 
     def fit(self, window: Size) -> None:
         width, height = self.size = at_least(window, self._smallest)
         self._room = pygame.Rect(_GUTTER, _BOARD_TOP, width - self._around[0], height - self._around[1])
-        self.headline = pygame.Rect(MARGIN, self._room.bottom + MARGIN, width - 2 * MARGIN, _HEADLINE_HEIGHT)
+        self.headline = pygame.Rect(
+            MARGIN, self._room.bottom + _ABOVE_WORDS, width - 2 * MARGIN, _HEADLINE_HEIGHT
+        )
         self._arrange(self.visible.center)
 
     def draw(self, scene: Scene, headline: str, detail: str, ink: Colour = widgets.INK) -> Pen:
@@ -69,7 +73,7 @@ class View(Layout):
         if scene.named:
             self._number_the_edges(pen, scene.named)
         widgets.paragraph(pen, headline, 24, ink, self.headline.inflate(-64, -4))
-        area = pygame.Rect(self.headline.bottomleft, (self.headline.width, _DETAIL_HEIGHT))
+        area = pygame.Rect(self.headline.bottomleft, (self.headline.width, _DETAIL_HEIGHT - 6))
         widgets.paragraph(pen, detail, 20, widgets.INK if scene.named else widgets.FAINT_INK, area)
         return pen
 
@@ -109,23 +113,16 @@ class View(Layout):
 
     def _number_the_edges(self, pen: Pen, named: list[Cell]) -> None:
         """The rows and columns that the words name are gold. Of the others, as many as there is room for."""
-        first, last = (
-            self.cell_at(self.visible.topleft),
-            self.cell_at((self.visible.right - 1, self.visible.bottom - 1)),
-        )
-        assert first is not None and last is not None
-        for axis in (0, 1):
+        seen = self.visible
+        for axis, count in enumerate((self._rows, self._cols)):
             wanted = {cell[axis] for cell in named}
-            for line in range(first[axis], last[axis] + 1):
-                if line in wanted or self.cell >= _COMFORTABLE_CELL:
-                    x, y = self.rect_of(line, line).center
-                    at = (
-                        {"midbottom": (x, self.visible.top - 4)}
-                        if axis
-                        else {"midright": (self.visible.left - 5, y)}
-                    )
-                    ink = widgets.GOLD if line in wanted else widgets.FAINT_INK
-                    widgets.write(pen, str(line), 18 if line < 100 else 15, ink, **at)
+            for line in range(count) if self.cell >= _COMFORTABLE_CELL else wanted:
+                x, y = self.rect_of(line, line).center
+                size, ink = 18 if line < 100 else 15, widgets.GOLD if line in wanted else widgets.FAINT_INK
+                if axis == 0 and seen.top < y < seen.bottom:
+                    widgets.write(pen, str(line), size, ink, midright=(seen.left - 5, y))
+                elif axis == 1 and seen.left < x < seen.right:
+                    widgets.write(pen, str(line), size, ink, midbottom=(x, seen.top - 4))
 
     def _bring_into_sight(self, cell: Cell | None) -> None:
         if cell is not None and not self.visible.contains(rect := self.rect_of(*cell)):
@@ -151,7 +148,8 @@ class View(Layout):
 
     def _press(self, key: int) -> None:
         if key in _ZOOM_KEYS:
-            self._zoom(_ZOOM_KEYS[key], self.visible.center)
+            focus = self.rect_of(*self._followed) if self._followed else self.visible
+            self._zoom(_ZOOM_KEYS[key], (focus if self.visible.contains(focus) else self.visible).center)
         elif key in _SCROLL_KEYS:
             self._scroll(*(2 * steps for steps in _SCROLL_KEYS[key]))
         elif key in (pygame.K_0, pygame.K_KP_0):
