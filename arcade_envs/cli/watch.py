@@ -17,7 +17,7 @@ from arcade_envs._util import checks
 from arcade_envs._util.files import check_outputs
 from arcade_envs._util.words import counted, printable
 from arcade_envs.agent import Policy
-from arcade_envs.bench.entrants import Agent, Program, describe, files_of
+from arcade_envs.bench.entrants import Agent, Program, describe, explain, files_of
 from arcade_envs.bench.job import game_arguments
 from arcade_envs.bench.outcomes import FaultError
 from arcade_envs.cli.bench import PLAYER_FLAGS
@@ -91,15 +91,15 @@ def run(arguments: argparse.Namespace) -> None:
         if video is None:
             _show(shown, fps, f"{arguments.env}: {name}")
         else:
-            video.write(map(to_array, shown), fps)
+            video.write((to_array(viewer.draw()) for viewer in shown), fps)
             cut = "" if next(frames, None) is None else f", cut at {seconds:g} seconds; --seconds allows more"
             print(f"Wrote {video.path}{cut}")
 
 
 def _frames(
     env: gym.Env, policy: Policy, seed: int, episodes: float, stride: int, ending: int
-) -> Iterator[pygame.Surface]:
-    """A frame for every `stride` steps, and `ending` frames of the end of each game."""
+) -> Iterator[Any]:
+    """The game's viewer, whenever it is due to draw: every `stride` steps, and `ending` times at an end."""
     unwrapped: Any = env.unwrapped
     viewer = unwrapped.game.spec.viewer.load().Viewer(unwrapped.game)
     for episode in itertools.takewhile(lambda number: number < episodes, itertools.count()):
@@ -107,29 +107,31 @@ def _frames(
         steps, total, terminated, truncated = 0, 0.0, False, False
         while not (terminated or truncated):
             # Asking first keeps the window from opening, and hanging, while an agent compiles.
-            try:
-                answer = policy(observation[None], np.array([episode]))
-            except FaultError as fault:
-                raise ValueError(f"the solver failed in game {episode + 1}: {fault.cause}") from None
-            actions = checks.actions(answer, 1, unwrapped.game.num_actions)
+            action = _ask(policy, observation, episode, unwrapped.game.num_actions)
             if steps % stride == 0:
-                yield viewer.draw()
-            observation, reward, terminated, truncated, info = env.step(actions[0])
+                yield viewer
+            observation, reward, terminated, truncated, info = env.step(action)
             steps, total = steps + 1, total + float(reward)
         verdict = "won" if info.get("is_success") else "over" if terminated else "cut short"
-        score = f", score {info['score']:,}" if "score" in info else ""
-        print(
-            f"Game {episode + 1}: {verdict} after {counted(steps, 'step')}, return {total:,.10g}{score}",
-            flush=True,
-        )
-        yield from itertools.repeat(viewer.draw(), ending)
+        figures = f"return {total:,.10g}" + (f", score {info['score']:,}" if "score" in info else "")
+        print(f"Game {episode + 1}: {verdict} after {counted(steps, 'step')}, {figures}", flush=True)
+        yield from itertools.repeat(viewer, ending)
 
 
-def _show(frames: Iterator[pygame.Surface], fps: float, title: str) -> None:
+def _ask(policy: Policy, observation: np.ndarray, episode: int, num_actions: int) -> int:
+    try:
+        answer = policy(observation[None], np.array([episode]))
+    except Exception as error:
+        cause = error.cause if isinstance(error, FaultError) else printable(explain(error))
+        raise ValueError(f"the player failed in game {episode + 1}: {cause}") from error
+    return checks.actions(answer, 1, num_actions)[0]
+
+
+def _show(frames: Iterator[Any], fps: float, title: str) -> None:
     window = Window(title)
     try:
-        for frame in frames:
-            window.show(frame, fps)
+        for viewer in frames:
+            window.show(window.picture_of([viewer]), fps)
             if window.closed or any(map(asks_to_quit, pygame.event.get())):
                 break
     finally:
