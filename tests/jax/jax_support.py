@@ -1,5 +1,7 @@
 """Batches of JAX games, for the tests."""
 
+from functools import partial
+
 import gymnasium as gym
 import jax
 import numpy as np
@@ -22,6 +24,16 @@ def stepper(env, params):
         return jax.vmap(env.step, (0, 0, 0, None))(keys(len(actions), seed + 1), state, actions, params)
 
     return step
+
+
+def assert_in_state_space(env, states):
+    """gymnax's own tests ask this of each state."""
+    space = env.state_space(env.default_params)
+    assert {name for name, part in vars(states).items() if jax.tree.leaves(part)} == space.spaces.keys()
+    assert (space.spaces["time"].shape, space.spaces["time"].dtype) == ((), np.int32)
+    contains, states = jax.jit(space.contains), jax.device_get(states)
+    lowest, highest = (jax.tree.map(partial(extreme, axis=0), states) for extreme in (np.min, np.max))
+    assert contains(lowest) and contains(highest) and not contains(lowest.replace(time=np.int32(-1)))
 
 
 def scores_agree(env_id, player, games, **arguments):

@@ -4,9 +4,8 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from scipy import stats
-from support import BREAKOUT
+from support import BREAKOUT, BREAKOUT_V0, WALLS
 
-from arcade_envs import ENV_IDS
 from arcade_envs.agent import Setup
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout.players import follow
@@ -15,11 +14,10 @@ from arcade_envs.breakout.walls import walls_of
 pytest.importorskip("gymnax")
 
 import jax
-from jax_support import keys, resets, scores_agree, stepper
+from jax_support import assert_in_state_space, keys, resets, scores_agree, stepper
 
 from arcade_envs.jax import make
 
-WALLS = ENV_IDS["walls"]
 SLOTS = 48
 THIN_WALL = np.pad([[1, 2]], ((5, 0), (3, 3)))
 MIXED = {
@@ -61,8 +59,8 @@ def on_a_wall(snapshot, frames):
 @pytest.mark.parametrize(
     "env_id, every, arguments",
     [
-        (BREAKOUT, 1, {"frameskip": 1, "serve_timeout": 5, "max_frames": 700, "level": 12, "lives": 2}),
-        (WALLS, 1, {"max_frames": 2801, "serve_timeout": None, "num_tasks": 1000}),
+        (BREAKOUT_V0, 1, {"frameskip": 1, "serve_timeout": 5, "max_frames": 700, "level": 12, "lives": 2}),
+        (WALLS, 1, {"max_frames": 2801, "serve_timeout": None, "num_tasks": 1000, "reward_point": 1e-3}),
         (WALLS, 40, {"max_frames": 2801, "obs_type": "pixels", "frame_stack": 3}),
     ],
 )
@@ -79,11 +77,13 @@ def test_a_step_equals_ours_throughout_real_games(env_id, every, arguments):
     assert terminated.any() and truncated.any() and reward.any()
     assert env_id != WALLS or (after["level"] > before["level"]).any()
 
+    assert_in_state_space(env, state)
     snapshot = env.to_snapshot(state)
     pairs = [(paid, reward), (ended, terminated), (env.is_truncated(state, params), truncated)]
     pairs += [(told[key], info[key]) for key in ("score", "lives", "level")]
     pairs += [(snapshot[key], after[key]) for key in ("steps", *env.game.state_fields)]
-    agree = (abs(seen - obs) < 1e-5).reshape(len(obs), -1).all(axis=1)
+    tolerance = 1e-4 if env.options.obs_type == "centred" else 1e-5  # whose units are 8 to 16 times as fine
+    agree = (abs(seen - obs) < tolerance).reshape(len(obs), -1).all(axis=1)
     for theirs, expected in pairs:
         agree &= np.isclose(theirs, expected, rtol=0, atol=1e-3).reshape(len(obs), -1).all(axis=1)
 
@@ -119,32 +119,51 @@ def test_serves_and_sticky_actions_have_our_distributions():
 
 
 def test_a_scripted_player_scores_as_in_ours():
-    arguments = {"max_frames": 1200, "repeat_action_probability": 0.5, "paddle_width": 50}
+    arguments = {
+        "max_frames": 1200,
+        "repeat_action_probability": 0.5,
+        "paddle_width": 50,
+        "obs_type": "state",
+    }
     player = follow(Setup.of(WALLS, **arguments))
     scores_agree(WALLS, lambda obs: player(obs, None), games=400, **arguments)
 
 
 def test_new_games_are_ours_whatever_the_difficulty_across_a_vmap():
-    env, params = make(WALLS, start_task=50)
+    env, params = make(WALLS, num_tasks=100)
     ours = gym.make_vec(WALLS, SLOTS, backend="numpy", lives=np.arange(1, SLOTS + 1), **MIXED)
     varied = {name: ours.game.slots[f"next_{name}"] for name in ("lives", *MIXED)}
-    varied |= {"wall": varied["wall"].reshape(-1, 6, 8), "start_task": np.resize([50, 900], SLOTS)}
+    varied |= {"wall": varied["wall"].reshape(-1, 6, 8), "start_task": np.resize([50, 2**31 - 4], SLOTS)}
     reset = jax.jit(jax.vmap(lambda key, varied: env.reset(key, params.replace(num_tasks=3, **varied))))
     obs, state = reset(keys(SLOTS), varied)
 
-    assert set(state.task.tolist()) == {50, 51, 52, 900, 901, 902}
+    assert set(state.task.tolist()) == {50, 51, 52, 2**31 - 4, 2**31 - 3, 2**31 - 2}
     np.testing.assert_array_equal(state.wall[::3], walls_of(state.task[::3]))
     np.testing.assert_allclose(obs, ours.reset(options={"task": np.asarray(state.task)})[0], atol=1e-6)
 
 
+def test_a_traced_task_of_any_size_has_our_wall():
+    env, params = make(WALLS, num_tasks=100_000)
+    tasks = np.r_[:1000, np.random.default_rng(0).integers(2**31 - 1, size=4000)]
+    reset = jax.vmap(lambda key, task: env.reset(key, params.replace(num_tasks=1, start_task=task))[1].wall)
+    np.testing.assert_array_equal(jax.jit(reset)(keys(len(tasks)), tasks), walls_of(tasks))
+
+
 def test_a_finished_game_stays_as_it_is_and_a_reward_stays_exact_beside_a_huge_score():
-    env, params = make(BREAKOUT)
+    env, params = make(BREAKOUT, frameskip=1, reward_point=1, reward_hit=0.5)
     ours = gym.make_vec(BREAKOUT, 2, backend="numpy")
     ours.reset(seed=0)
-    at_a_brick = {"served": True, "ball_y": 224, "ball_vy": -3, "ball_x": 40, "score": 2**40, "lives": [1, 0]}
+    at_a_brick = {
+        "served": True,
+        "ball_y": 224,
+        "ball_vy": -12,
+        "ball_x": 40,
+        "score": 2**40,
+        "lives": [1, 0],
+    }
     before = ours.get_state() | {key: np.resize(value, 2) for key, value in at_a_brick.items()}
     state = env.from_snapshot(before)
     step = jax.jit(jax.vmap(env.step_env, (0, 0, None, None)))
     _, after, reward, terminated, _ = step(keys(2), state, c.RIGHT, params)
-    assert reward.tolist() == [20, 0] and terminated.tolist() == [False, True]
+    assert reward.tolist() == [20.5, 0] and terminated.tolist() == [False, True]
     jax.tree.map(lambda new, old: np.testing.assert_array_equal(new[1], old[1]), after, state)

@@ -1,20 +1,35 @@
+import copy
+import pickle
+
 import gymnasium as gym
 import numpy as np
 import pytest
+
+from arcade_envs.env import spaces_of
 
 pytest.importorskip("gymnax")
 
 import jax
 from gymnax.environments.environment import Environment
 
-from arcade_envs.jax import make
+from arcade_envs.jax import LegacyStepAPIWrapper, make
 
 KEY = jax.random.key(0)
 
 
-@pytest.mark.parametrize("x64", [False, True])
-def test_a_scan_keeps_to_32_bits_and_calls_no_host(env_id, x64):
-    env, params = make(env_id)
+@pytest.mark.parametrize(
+    "env_id, x64, arguments",
+    [
+        ("minesweeper", False, {"moves": "all"}),
+        ("expert", True, {}),
+        ("breakout", False, {"obs_type": "pixels", "frame_stack": 2}),
+        ("breakout", True, {}),
+        ("walls", False, {}),
+        ("walls", True, {}),
+    ],
+)
+def test_a_scan_keeps_to_32_bits_promotes_no_rank_and_calls_no_host(env_id, x64, arguments):
+    env, params = make(env_id, **arguments)
     assert isinstance(env, Environment)
 
     def rollout(key, params):
@@ -24,12 +39,21 @@ def test_a_scan_keeps_to_32_bits_and_calls_no_host(env_id, x64):
 
         return jax.lax.scan(step, env.reset(key, params)[1], jax.random.split(key, 3))[1]
 
-    with jax.enable_x64(x64):
+    with jax.enable_x64(x64), jax.numpy_rank_promotion("raise"):
         program, results = jax.make_jaxpr(rollout, return_shape=True)(KEY, params)
     assert "callback" not in str(program)
     assert max(leaf.dtype.itemsize for leaf in jax.tree.leaves(results)) == 4
-    ours, space = gym.make(env_id, backend="numpy").observation_space, env.observation_space(params)
+    ours, space = spaces_of(env.game)[0], env.observation_space(params)
     assert (results[0].shape[1:], results[0].dtype) == (space.shape, space.dtype) == (ours.shape, ours.dtype)
+
+
+@pytest.mark.parametrize("copied", [copy.copy, copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_the_wrapper_for_rejax_can_be_copied(copied):
+    env, params = make("breakout", frameskip=1)
+    wrapped = copied(LegacyStepAPIWrapper(env))
+    _, state = jax.eval_shape(wrapped.reset, KEY, params)
+    assert len(jax.eval_shape(wrapped.step, KEY, state, 0, params)) == 5
+    assert wrapped.options.frameskip == 1
 
 
 def test_a_state_converts_back_for_the_viewer(env_id):
@@ -52,7 +76,6 @@ def test_a_state_converts_back_for_the_viewer(env_id):
         ("minesweeper", {"mines": 81}, "mines"),
         ("minesweeper", {"num_tasks": 2**31}, "num_tasks"),
         ("breakout", {"render_mode": "human"}, "render_mode"),
-        ("walls", {"num_tasks": 2**21}, "num_tasks"),
         ("walls", {"start_task": 2**40}, "start_task"),
         ("pong", {}, "unknown environment"),
     ],
@@ -68,11 +91,12 @@ def test_what_cannot_be_offered_is_refused_by_name(env_id, arguments, cause):
         ("minesweeper", {"mines": 81}, "mines"),
         ("minesweeper", {"reward_win": np.nan}, "reward_win"),
         ("breakout", {"lives": 0}, "lives"),
+        ("breakout", {"reward_miss": np.inf}, "reward_miss"),
         ("breakout", {"max_steps_in_episode": 0}, "max_steps_in_episode"),
         ("walls", {"wall": np.ones((8, 6))}, "wall"),
         ("walls", {"wall": "classic"}, "wall"),
         ("walls", {"ball_speed": 3}, "ball_speed"),
-        ("walls", {"start_task": 10**6}, "start_task"),
+        ("walls", {"start_task": 2**31}, "start_task"),
     ],
 )
 def test_reset_refuses_bad_parameters(env_id, changes, cause):

@@ -11,7 +11,7 @@ from arcade_envs.minesweeper.codes import FLAG, HIDDEN
 pytest.importorskip("gymnax")
 
 import jax
-from jax_support import keys, resets, scores_agree, stepper
+from jax_support import assert_in_state_space, keys, resets, scores_agree, stepper
 
 from arcade_envs.jax import make
 
@@ -61,6 +61,7 @@ def test_a_step_equals_ours_throughout_real_games(env_id, arguments):
         over = terminated | truncated
         endings |= set(info["is_success"][terminated])
     assert endings == {True, False}
+    assert_in_state_space(env, state)
 
 
 def first_steps(env, params, click, **varied):
