@@ -73,8 +73,8 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
     return made
 
 
-def as_text(renderable: RenderableType) -> str:
-    console = Console(width=_WIDTH_OF_TEXT, color_system=None, force_jupyter=False)
+def as_text(renderable: RenderableType, width: int = _WIDTH_OF_TEXT) -> str:
+    console = Console(width=width, color_system=None, force_jupyter=False)
     with console.capture() as captured:
         console.print(renderable)
     return "\n".join(line.rstrip() for line in captured.get().splitlines())
