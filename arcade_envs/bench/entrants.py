@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import json
 import os
 import re
 import shlex
@@ -10,7 +11,7 @@ import site
 import sys
 import sysconfig
 import traceback
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -27,11 +28,12 @@ from arcade_envs.loading.imports import import_callable
 _PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
 _BASE_URL = re.compile(r"https?://([\w.-]+|\[[\w:.%]+\])(:\d+)?(/[^@?#\s]*)?", re.IGNORECASE)
-_SECRET_FIELD = re.compile(
-    r"(api|access|auth|hf|session|subscription)[-_ ]?(key|token)$|authorization|credential|passw|secret"
-    r"|^(auth|key|token)$",
-    re.IGNORECASE,
+_SECRET_FIELD = re.compile(  # a name in JSON, at any depth
+    r"""\"( auth | key | token | [\w-]* (api|access|auth|hf|session|subscription) [-_]? (key|token)
+        | [\w-]* (authorization|credential|password|secret) [\w-]* )":""",
+    re.IGNORECASE | re.VERBOSE,
 )
+_SHORTEST_KEY = 16  # a shorter one may be a placeholder, such as the server's name
 _KEY_ADVICE = "give the key in OPENAI_API_KEY, from where it is written nowhere"
 
 
@@ -107,8 +109,11 @@ class LLM:
             raise ValueError(
                 f"a base URL looks like http://localhost:8000/v1, with no password or query; {_KEY_ADVICE}"
             )
-        if secret := next(filter(_SECRET_FIELD.search, _field_names(self.request)), None):
-            raise ValueError(f"a request is stored in the report, so it takes no {secret}; {_KEY_ADVICE}")
+        request, key = json.dumps(as_json(self.request)), os.environ.get("OPENAI_API_KEY", "").strip()
+        if len(key) >= _SHORTEST_KEY and key in request + self.base_url:
+            raise ValueError(f"the request and the base URL must not hold the key; {_KEY_ADVICE}")
+        if secret := _SECRET_FIELD.search(request):
+            raise ValueError(f"a request is stored in the report, so it takes no {secret[1]}; {_KEY_ADVICE}")
 
 
 Entrant = Agent | Solver | Program | LLM
@@ -140,13 +145,6 @@ def entry_of(entrant: Entrant) -> dict[str, Any]:
         request, text_kwargs = as_json(entrant.request), as_json(entrant.text_kwargs)
         return entry | {"base_url": entrant.base_url, "request": request, "text_kwargs": text_kwargs}
     return entry
-
-
-def _field_names(fields: Any) -> Iterable[str]:
-    if isinstance(fields, Mapping):
-        for name, value in fields.items():
-            yield str(name)
-            yield from _field_names(value)
 
 
 def is_users(path: str) -> bool:

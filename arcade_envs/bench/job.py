@@ -78,7 +78,7 @@ class Job:
     """The user's, and after them those that play only to measure the gaps."""
     names: list[str] = field(default_factory=list)
     helped: dict[int, int] = field(default_factory=dict)
-    """For each of the latter, how many of its skills the reference takes over."""
+    """For each of the latter, how many of its skills the reference takes over. It has 0 itself."""
     ladders: dict[int, list[int]] = field(default_factory=dict)
     """For an entrant with a gap: itself, itself with ever more help, and the reference."""
 

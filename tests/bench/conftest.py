@@ -30,7 +30,7 @@ def worker_in_this_process(request, tmp_path_factory, monkeypatch):
         def __init__(self, briefing):
             shared = tmp_path_factory.mktemp("deadline") / "shared"
             shared.write_bytes(bytes(16))
-            self.deadline = Deadline(shared, 1e6)
+            self.deadline = Deadline(shared, max(briefing.time_limit, 1000))  # which no test reaches
             self.worker = worker.Worker(pickle.loads(pickle.dumps(briefing)), self.deadline)
 
         def request(self, method, *arguments):

@@ -10,7 +10,7 @@ from arcade_envs.bench import LLM
 from arcade_envs.cli import main
 from arcade_envs.replay import load_replay
 
-SECRET = "made-up-s3cr3t"
+SECRET = "made-up-s3cr3t-for-this-test"
 URL = "http://model.invalid/v1"
 FIRST_HIDDEN = """
     import sys
@@ -92,6 +92,7 @@ def test_a_requests_value_is_json_or_else_a_string(text, value, bench_with):
         (f"--request=OPENAI-API-KEY={SECRET}", "takes no OPENAI-API-KEY"),
         (f'--request=extra_headers={{"Authorization": "Bearer {SECRET}"}}', "takes no Authorization"),
         (f"--request=extra_headers={{Authorization: {SECRET}}}", "the value of extra_headers is no JSON"),
+        (f'--request=tools=[{{"token": "{SECRET}"}}]', "takes no token"),
         (f"--request={SECRET}", "expected KEY=VALUE"),
     ],
 )
@@ -100,6 +101,13 @@ def test_a_secret_is_refused_and_not_quoted(option, complaint, bench_with, capsy
     errors = capsys.readouterr().err
     assert complaint in errors
     assert SECRET not in errors
+
+
+def test_the_key_is_recognised_under_any_name(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", SECRET)
+    for url, request in (URL, {"user": SECRET}), (f"{URL}/{SECRET}", {}):
+        with pytest.raises(ValueError, match="must not hold the key"):
+            LLM("tiny", url, request=request)
 
 
 def test_ordinary_addresses_and_fields_are_no_secrets():

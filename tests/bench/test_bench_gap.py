@@ -11,6 +11,8 @@ import pytest
 
 from arcade_envs import ENV_IDS
 from arcade_envs.bench import Agent, Program, Solver, bench, episode_seed, load_report
+from arcade_envs.bench.execution.process import Deadline
+from arcade_envs.bench.execution.worker import PATIENCE
 from arcade_envs.bench.statistics import paired_rate_interval
 from arcade_envs.minesweeper import best_move, mine_probabilities
 
@@ -99,3 +101,10 @@ def test_a_failure_under_help_is_told_and_costs_the_entrant_no_game(capsys):
     errors = capsys.readouterr().err
     assert re.search(r"trusting, helped with opening, failed in \d+ episodes, so .*: AssertionError", errors)
     assert "broken, helped" not in errors
+
+
+def test_the_time_limit_is_not_for_a_solver_that_plays_only_for_the_gap(monkeypatch):
+    allowed = set()
+    monkeypatch.setattr(Deadline, "start", lambda deadline, move, seconds: move > 1 and allowed.add(seconds))
+    bench("minesweeper", "random", episodes=9, env_kwargs=SMALL, grade=True, time_limit=5000)
+    assert allowed == {5000, PATIENCE}

@@ -40,12 +40,13 @@ class Seat:
     template: Game
     size: dict[str, int]
     deadline: Deadline
+    limit: float
     latest_episode: int = -1
     has_moved: bool = False
 
     def ask(self, observations: np.ndarray, episodes: np.ndarray, move: int) -> tuple[np.ndarray, float]:
         deadline = self.deadline
-        deadline.start(move, deadline.limit + (0 if self.has_moved else GRACE))
+        deadline.start(move, self.limit + (0 if self.has_moved else GRACE))
         self.has_moved = True
         try:
             answer = self.policy(observations, episodes)
@@ -103,7 +104,9 @@ class Worker:
         for file, digest in digests(entrant, policy).items():
             if self.files.setdefault(file, digest) != digest:
                 raise ValueError(f"{file} changed during the run, or is not the same on every worker")
-        self.seats[index] = Seat(policy, template, size, self.deadline)
+        is_reference = self.job.helped.get(index) == 0  # which the user did not enter, and set no limit for
+        limit = PATIENCE if is_reference else self.deadline.limit
+        self.seats[index] = Seat(policy, template, size, self.deadline, limit)
         return self.seats[index]
 
     def _unseat(self, entrant: int) -> None:
