@@ -55,7 +55,7 @@ class GameEnv(gym.Env[np.ndarray, Any]):
         game = self.game
         checked = {} if options is None else game.check_reset_options(options, _ONLY_SLOT)
         if seed is not None:
-            game.seed(checks.seed(seed))
+            game.seed(np.array([checks.seed(seed)], np.uint64))
             super().reset(seed=int(seed))
         game.reset(_ONLY_SLOT, **checked)
         if self.render_mode == "human":
@@ -93,7 +93,7 @@ class GameEnv(gym.Env[np.ndarray, Any]):
 
     def resample(self, seed: int | None = None) -> None:
         """Redraw all that the player cannot see, so that a planner cannot cheat."""
-        self.game.resample(checks.slot_seeds(np.arange(1), [seed]))
+        self.game.resample([seed])
 
     def get_state(self) -> dict[str, Any]:
         """A snapshot of the game, its random stream included, as a dict of copies."""

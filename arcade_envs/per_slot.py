@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs._util import checks
-
 Attributes = dict[str, dict[int, Any]]
 """What was set from outside, by name and slot."""
 
@@ -87,7 +85,7 @@ class PerSlot:
             infos = [dict(zip(info, row, strict=True)) for row in zip(*columns, strict=True)]
             return list(zip(observations, infos, strict=True))
         if name == "resample":
-            part.resample(checks.slot_seeds(slots, *args, **kwargs))
+            part.resample(*args, **kwargs, slots=slots)
         elif name == "set_state":
             part.set_state(*args, **kwargs, batched=False)
         else:

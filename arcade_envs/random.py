@@ -14,6 +14,7 @@ _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 _MIX_1 = np.uint64(0xBF58476D1CE4E5B9)
 _MIX_2 = np.uint64(0x94D049BB133111EB)
 TASK_KEY = np.uint64(int.from_bytes(b"tasks", "big"))
+_SLOT_KEY = np.uint64(int.from_bytes(b"slots", "big"))
 TASK_SPAN = 2**52
 """How many tasks there are when `num_tasks` sets no limit."""
 
@@ -59,12 +60,17 @@ def seeds_from_keys(keys: np.ndarray) -> np.ndarray:
     return keys - _GOLDEN_GAMMA
 
 
-def derive_seed(run_seed: int, *purpose: int) -> int:
-    """A seed for one use within a run, such as training or evaluation.
+def slot_seeds(seed: int, slots: np.ndarray) -> np.ndarray:
+    """The uint64 seeds of these slots of a batch. Slot 0 takes `seed`, as a single environment does.
 
-    A batch gives slot i `seed + i`, so batches seeded 0 and 1 share all their games but one.
-    Batches seeded from this hash share none.
+    The others take a hash. With Gymnasium's `seed + slot`, seeds 0 and 1 would share all games but one.
     """
+    own = np.array([seed], np.uint64)
+    return np.where(slots == 0, own, number(number(_SLOT_KEY, own), slots.astype(np.uint64)))
+
+
+def derive_seed(run_seed: int, *purpose: int) -> int:
+    """A seed for one use within a run, such as training or evaluation, that no other use or run has."""
     return int(np.random.SeedSequence(run_seed, spawn_key=purpose).generate_state(1, np.uint64)[0])
 
 

@@ -1,7 +1,8 @@
 """A batch of games as a `gymnasium.vector.VectorEnv`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import Any, ClassVar
 
 import gymnasium as gym
@@ -14,7 +15,7 @@ from arcade_envs.display import Display
 from arcade_envs.display.frame_lists import FrameLists
 from arcade_envs.env import GameEnv, spaces_of
 from arcade_envs.game import NO_LIMIT, Output, State
-from arcade_envs.game.memory import copies, new_outputs
+from arcade_envs.game.outputs import copies, locked, new_outputs, read_only
 from arcade_envs.game.threads import MAX_THREADS, step_in_threads
 from arcade_envs.per_slot import Attributes, PerSlot
 from arcade_envs.random import seeds_from_keys
@@ -24,19 +25,22 @@ _NEXT_STEP, _SAME_STEP = AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP  # an 
 
 
 class GameVectorEnv(VectorEnv):
-    """Many games, stepped in one call. It behaves as `SyncVectorEnv` over a subclass's `env_class`.
+    """Many games, stepped in one call. Given a list of seeds, it equals `SyncVectorEnv` over `env_class`.
 
+    With `copy=False`, every step returns the same read-only arrays, and rewrites only what has changed.
     A subclass names `VectorEnv` as a base too, since skrl looks only at the direct bases.
     """
 
     env_class: ClassVar[type[GameEnv]]
     frame_lists: FrameLists | None = None
+    copy = True
 
     def __init__(
         self,
         num_envs: int = 1,
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        copy: bool = True,
         max_episode_steps: int | None = None,
         num_threads: int = 1,
         render_mode: str | None = None,
@@ -49,6 +53,7 @@ class GameVectorEnv(VectorEnv):
         plain = single.metadata["render_modes"]
         lists = {f"{name}_list": name for name in plain if name != "human"}
         self.render_mode = checks.one_of("render_mode", render_mode, [None, *plain, *lists])
+        self.copy = checks.one_of("copy", copy, (True, False))
         self.num_threads = checks.whole_number("num_threads", num_threads, 1, MAX_THREADS)
         cap = None if max_episode_steps == -1 else max_episode_steps
         cap = checks.whole_number("max_episode_steps", cap, 1, NO_LIMIT, also=(None,))
@@ -87,30 +92,37 @@ class GameVectorEnv(VectorEnv):
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        """Start new games in all slots, or in those of `options["reset_mask"]`."""
+        """Start new games in all slots, or in those of `options["reset_mask"]`.
+
+        Slot 0 takes `seed`, and the others a hash of it. A list has a seed, or `None`, for each slot.
+        """
         which, game_options = self._split_options({} if options is None else options)
-        if isinstance(seed, Sequence | np.ndarray):
+        if checks.is_list(seed):
             seeds, given = checks.seeds(seed, self.num_envs)
             self.game.seed(seeds, which & given)
         elif seed is not None:
             self.game.seed(checks.seed(seed), which)
-            super().reset(seed=int(seed))
+            super().reset(seed=int(seed))  # type: ignore[arg-type]
         self.game.reset(which, **game_options)
-        observation, info = self.game.look()
         self._show(which)
-        return observation, _only(which, info)
+        if self._views is None:
+            observation, info = self.game.look()
+            return observation, _only(which, info)
+        out = next(self._outputs)._replace(info=self.game.new_info())  # the last step's info stays as it is
+        self._stepped.observe(out)
+        return self._views.observation, _only(which, out.info_dict())
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         out = self.advance(actions)
-        observation, reward, terminated, truncated, values = out
+        observation, reward, terminated, truncated, values = self._views or out
         info = dict(zip(self._info_keys, next(self._masks) + values, strict=False))
         if self.autoreset_mode is _SAME_STEP and (ended := terminated | truncated).any():
             info |= self._restart_now(ended, out)
         return observation, reward, terminated, truncated, info
 
     def advance(self, actions: Any) -> Output:
-        """The part of a step that comes before any same-step reset, in new arrays."""
-        game = self.game
+        """The part of a step that comes before any same-step reset."""
+        game = self._stepped
         actions = checks.actions(actions, self.num_envs, game.num_actions)
         restart = self.autoreset_mode is _NEXT_STEP
         out = next(self._outputs)
@@ -162,8 +174,8 @@ class GameVectorEnv(VectorEnv):
         self.game.configure(**arguments)
 
     def resample(self, seed: Seeds = None) -> None:
-        """Redraw all that the players cannot see, so that a planner cannot cheat. Slot i takes `seed + i`."""
-        self.game.resample(checks.slot_seeds(np.arange(self.num_envs), seed))
+        """Redraw all that the players cannot see, so that a planner cannot cheat."""
+        self.game.resample(seed)
 
     def copy_slots(self, source: Any, target: Any) -> None:
         """Put the games of the slots `source`, as they are now, in the slots `target`."""
@@ -191,11 +203,22 @@ class GameVectorEnv(VectorEnv):
     def _supply_arrays(self) -> None:
         keys = list(self.game.info_fields)
         self._info_keys = [f"_{key}" for key in keys] + keys
-        self._masks = zip(*(copies(self._every_slot) for _ in keys), strict=False)
-        self._outputs = new_outputs(self.game)
+        self._masks: Iterator[tuple[np.ndarray, ...]]
+        if self.copy:
+            self._masks = zip(*(copies(self._every_slot) for _ in keys), strict=False)
+            self._outputs, self._views, self._stepped = new_outputs(self.game), None, self.game
+        else:
+            out = self.game.new_output()
+            self._masks = repeat((locked(self._every_slot),) * len(keys))
+            self._outputs, self._views, self._stepped = (
+                repeat(out),
+                read_only(out),
+                self.game.keeping_output(),
+            )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_masks", "_outputs")}
+        arrays = ("_masks", "_outputs", "_views", "_stepped")
+        return {name: value for name, value in vars(self).items() if name not in arrays}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)
@@ -213,6 +236,7 @@ class GameVectorEnv(VectorEnv):
         final_obs[ended] = np.fromiter(out.observation[ended], object)
         final_info = _only(ended, {key: values.copy() for key, values in out.info_dict().items()})
         out.observation[ended], new_info = self.restart(ended)
+        self._stepped.touch(ended)
         for key, values in new_info.items():
             getattr(out.info, key)[ended] = values
         return {

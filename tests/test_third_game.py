@@ -27,11 +27,12 @@ def test_it_passes_gymnasiums_checker():
     check_env(gym.make("Catch-v0").unwrapped)
 
 
+@pytest.mark.parametrize("copy", [True, False])
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
-def test_its_batch_equals_single_environments(mode):
-    ours = gym.make_vec("Catch-v0", 3, autoreset_mode=mode, apples=2)
+def test_its_batch_equals_single_environments(mode, copy):
+    ours = gym.make_vec("Catch-v0", 3, autoreset_mode=mode, copy=copy, apples=2)
     theirs = gym.make_vec("Catch-v0", 3, "sync", {"autoreset_mode": mode}, apples=2)
-    assert_same(ours.reset(seed=1), theirs.reset(seed=1))
+    assert_same(ours.reset(seed=[1, 2, 3]), theirs.reset(seed=1))
     for actions in random_actions(ours, 30, 3):
         assert_same(ours.step(actions), theirs.step(actions))
 

@@ -2,8 +2,7 @@
 
 import math
 import numbers
-import secrets
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -82,7 +81,7 @@ def array(name: str, value: Any, dtype: Any, shape: tuple[int, ...], low: float,
 
 
 def seed(value: Any) -> int:
-    """A seed as 64 bits. Larger ones wrap, so that `seed + i` is a seed whenever `seed` is."""
+    """A seed as 64 bits. Larger ones wrap, since Gymnasium's own vectors add the slot to a seed."""
     return int(whole_number("seed", value, 0, math.inf)) % 2**64
 
 
@@ -94,13 +93,33 @@ def seeds(given: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
     return values, np.array([value is not None for value in given])
 
 
-def slot_seeds(slots: np.ndarray, seed: Any = None) -> np.ndarray:
-    """A uint64 for each of these slots: from a list, or `seed` + the slot. `None` is the system's entropy."""
-    fresh = np.uint64(secrets.randbits(64)) + slots.astype(np.uint64)
-    if isinstance(seed, Sequence | np.ndarray):
-        values, given = seeds(seed, len(slots))
-        return np.where(given, values, fresh)
-    return fresh if seed is None else seeds([seed], 1)[0] + slots.astype(np.uint64)
+def is_per_slot(name: str, given: Any, dimensions: int, num_slots: int) -> bool:
+    """Whether `given` is a list of values that each have so many dimensions. A word is always one value."""
+    if not is_list(given):
+        return False
+    if len(given) and not isinstance(given[0], str) and np.ndim(given[0]) < dimensions:
+        return False
+    if len(given) != num_slots:
+        raise ValueError(f"{name} must be one value or {num_slots}, one per slot, not {len(given)}")
+    return True
+
+
+def is_list(given: Any) -> bool:
+    if isinstance(given, np.ndarray):
+        return given.ndim > 0
+    return isinstance(given, Sequence) and not isinstance(given, str)
+
+
+def each(check: Callable[[Any], Any], values: Any) -> list[Any]:
+    """`map`, with one call for all values that are equal, even if they are lists."""
+    values = [_plain(value) for value in _plain(values)]
+    texts = list(map(repr, values))
+    checked = {text: check(value) for text, value in dict(zip(texts, values, strict=True)).items()}
+    return [checked[text] for text in texts]
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray) else value  # NumPy shortens an array's repr
 
 
 def slot_numbers(name: str, given: Any, count: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """A batch of Breakout games: its arrays and snapshots. The back ends hold the rules."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -22,9 +22,10 @@ _LIVES = Field(np.int64, (), 1, MAX_LIVES)
 class Breakout(Game):
     """The back ends play any wall, paddle and ball speed. This game keeps to the classic ones."""
 
-    spec, info_class, slot_arrays = SPEC, Info, ("slots", "past")
+    spec, info_class, slot_arrays = SPEC, Info, ("slots", "past", "drawn")
     options_class: ClassVar[type] = Options
     difficulty: ClassVar[Mapping[str, int]] = {"level": 0, "lives": 0}
+    steps_directly = writes_changes = True
 
     options: Options
 
@@ -93,10 +94,25 @@ class Breakout(Game):
     def _backend_observes(self) -> bool:
         return self.options.obs_type in layout.AXES
 
+    def keeping_output(self) -> "Breakout":
+        view = super().keeping_output()
+        if self.options.obs_type == "pixels":
+            view.arrays = view.arrays._replace(
+                drawn=np.zeros((self.num_slots, self.options.frame_stack), SLOT)
+            )
+            view._step = view._typed_step()
+        return view
+
+    def touch(self, slots: Any) -> None:
+        super().touch(slots)
+        if self.arrays.drawn is not None:
+            self.arrays.drawn["ball_speed"][slots] = 0  # as in no game, so the pictures are drawn anew
+
     def _draw(self, observations: np.ndarray) -> None:
         if self.options.obs_type == "pixels":
             shown = self.slots if self.arrays.past is None else stacks.recall(self.arrays.past, self.slots)
-            self._rules.draw(shown.ravel(), observations.reshape(-1, pixels.SIZE, pixels.SIZE))
+            drawn = None if self.arrays.drawn is None else self.arrays.drawn.reshape(-1)
+            self._rules.draw(shown.ravel(), observations.reshape(-1, pixels.SIZE, pixels.SIZE), drawn)
         else:
             super()._draw(observations)
 
@@ -114,10 +130,7 @@ class Breakout(Game):
         lives = self._usual_setting("lives")
         return {"first_lives": lives, "next_lives": lives, "next_level": self._usual_setting("level")}
 
-    def needs_version_2(self) -> bool:
-        return self.arrays.past is not None or super().needs_version_2()
-
-    def _check_state(self, state: State) -> None:
+    def _restore(self, state: State) -> None:
         if (state["bricks"] > state.get("wall", _CLASSIC)).any():
             most = (
                 "the hit points of state['wall']"
@@ -129,8 +142,7 @@ class Breakout(Game):
         if (outside := (state["paddle_x"] < half) | (state["paddle_x"] > c.WIDTH - half)).any():
             low, x = half[outside][0], state["paddle_x"][outside][0]
             raise ValueError(f"state['paddle_x'] must be from {low} to {c.WIDTH - low}, not {x}")
-
-    def _restore(self, state: State) -> None:
+        super()._restore(state)
         slots = self.slots
         slots["speed"] = physics.level_speed(np, slots["level"]) * slots["ball_speed"]
         slots["hits_left"] = slots["bricks"].sum(axis=1)
@@ -174,7 +186,7 @@ class Walls(Breakout):
         return tasks.chosen(super().check_reset_options(options, which), self.num_slots)
 
     def usual_values(self) -> dict[str, Any]:
-        """Version 1 knows only the classic game. The games after it follow this environment's arguments."""
+        """The classic game. The games after it follow this environment's arguments."""
         return {
             **super().usual_values(),
             **tasks.usual_values(self.options),
@@ -186,10 +198,11 @@ class Walls(Breakout):
             "next_ball_speed": self._usual_setting("ball_speed"),
         }
 
-    def needs_version_2(self) -> bool:
-        return True
+    def may_omit(self, state: Mapping[str, Any]) -> Collection[str]:
+        """A snapshot of the classic game goes on here."""
+        return () if "wall" in state else self.usual_values().keys() - super().usual_values().keys()
 
-    def _check_state(self, state: State) -> None:
+    def _restore(self, state: State) -> None:
         if not state["wall"].any(axis=(1, 2)).all():
             raise ValueError("state['wall'] must have at least one brick")
-        super()._check_state(state)
+        super()._restore(state)

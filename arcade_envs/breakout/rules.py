@@ -34,7 +34,7 @@ def start_tasks(slots: np.ndarray, which: np.ndarray, tasks: np.ndarray) -> None
 
 
 def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> None:
-    (settings,), slots, _ = arrays
+    (settings,), slots = arrays.settings, arrays.slots
     engine = physics.Engine(_when, partial(_draw_fractions, slots))
     score, lives = slots["score"].copy(), slots["lives"].copy()
     playing = physics.has_frames_left(settings, slots) & (slots["steps"] < settings["step_limit"])
@@ -52,7 +52,7 @@ def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> Non
 
 
 def observe(arrays: Arrays, out: Output) -> None:
-    ((settings,), slots, _), vectors, info = arrays, out.observation, out.info
+    (settings,), slots, vectors, info = arrays.settings, arrays.slots, out.observation, out.info
     info.score[:], info.lives[:], info.level[:] = slots["score"], slots["lives"], slots["level"]
     if info.task is not None:
         info.task[:] = slots["task"]
@@ -60,7 +60,7 @@ def observe(arrays: Arrays, out: Output) -> None:
         np.concatenate(observations.vector_parts(np, settings, slots, vectors.shape[1]), axis=1, out=vectors)
 
 
-def draw(slots: np.ndarray, pictures: np.ndarray) -> None:
+def draw(slots: np.ndarray, pictures: np.ndarray, drawn: np.ndarray | None) -> None:
     """Fill the pixel observations (slots, 84, 84), a few at a time, since large temporaries are slow."""
     for start in range(0, len(slots), 64):
         pictures[start : start + 64] = observations.picture(np, slots[start : start + 64])

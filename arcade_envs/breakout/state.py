@@ -26,6 +26,7 @@ SLOT = np.dtype(
         ("hits_left", np.int32),  # the sum of the bricks
         ("last_action", np.uint8),  # what a sticky frame repeats
         ("served", np.bool_),
+        ("in_output", np.bool_),
         ("bricks", np.uint8, (c.ROWS * c.COLS,)),
         ("wall", np.uint8, (c.ROWS * c.COLS,)),  # the bricks with which each level starts
         ("ball_speed", np.float64),
@@ -76,7 +77,7 @@ AXES = {
         offset_scale=1 / 60,
         velocity_scale=1 / 4,
         ball_speed_scale=1,
-        brick_scale=1 / 4,
+        brick_scale=1 / 16,
     ),
 }
 CENTRED_BOUND = 8
@@ -93,6 +94,7 @@ SETTINGS = np.dtype(
         ("stickiness", np.float64),
         ("timer_scale", np.float64),  # 1 / serve_timeout, or 0 without one
         *[(name, np.float64) for name in (*REWARDS, *Axes._fields)],
+        ("keeps_output", np.bool_),
     ],
     align=True,
 )
@@ -102,6 +104,7 @@ class Arrays(NamedTuple):
     settings: np.ndarray  # one SETTINGS record
     slots: np.ndarray  # one SLOT record per game
     past: Any = None  # SLOT records (slots, frame_stack), for `stacks.py`
+    drawn: Any = None  # the same: the games as the pictures of a kept output show them
 
 
 class Info(NamedTuple):

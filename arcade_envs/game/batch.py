@@ -5,7 +5,7 @@ import dataclasses
 import math
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any, ClassVar, TypeVar
 
@@ -14,9 +14,8 @@ import numpy as np
 from arcade_envs._util import checks
 from arcade_envs.game import snapshots
 from arcade_envs.game.backend import Field, Output, State
-from arcade_envs.game.difficulty import check_each, is_per_slot
 from arcade_envs.game.spec import GameSpec
-from arcade_envs.random import keys_from_seeds, number
+from arcade_envs.random import keys_from_seeds, number, slot_seeds
 
 MAX_SLOTS = 2**24
 MAX_OBSERVATION_BYTES, MAX_BYTES = 2**34, 2**35
@@ -34,6 +33,11 @@ class Game(ABC):
     """A named tuple with the keys of `info_fields`."""
     slot_arrays: ClassVar[tuple[str, ...]] = ("slots",)
     """Those of the `arrays` that have a leading slot axis, or are `None`."""
+    writes_changes: ClassVar[bool] = False
+    """Set by a game whose settings have `keeps_output`, and whose slots have `in_output`.
+
+    That is true of a slot while the kept output shows it as it is, so that a step need only patch it.
+    """
     reset_options: ClassVar[tuple[str, ...]] = ()
     difficulty: ClassVar[Mapping[str, int]] = {}
     """What `configure` takes, with the dimensions of one value. A slot keeps each as `next_<name>`."""
@@ -44,15 +48,13 @@ class Game(ABC):
     info_fields: dict[str, Field]
     state_fields: dict[str, Field]
     added_fields: dict[str, Field] = {}  # noqa: RUF012
-    """The keys that a snapshot has only from version 2 on."""
+    """The keys of a snapshot that one of version 1 lacks."""
+    steps_directly = False
+    """Set by a game that adds nothing to `prepare` and `step`, so that `stepper` may leave them out."""
 
     def __init__(
         self, num_slots: int, /, *, backend: str | None = None, step_cap: int | None = None, **arguments: Any
     ) -> None:
-        if not hasattr(self, "spec"):
-            raise TypeError(
-                f"{type(self).__name__} needs a GameSpec: see 'Add a game' in docs/architecture.md"
-            )
         names = [field.name for field in dataclasses.fields(self.options_class)]
         checks.known_arguments(self.spec.name, arguments, [*names, "backend", "render_mode"])
         self.num_slots: int = checks.whole_number("num_envs", num_slots, 1, MAX_SLOTS)
@@ -68,7 +70,6 @@ class Game(ABC):
         )
         self.step_cap = step_cap
         self._draws = not self._backend_observes()
-        self._prepares = type(self).prepare is not Game.prepare or type(self).step is not Game.step
         self._describe()
         self._check_size()
         self._rules: Any = backends[self.backend].load()
@@ -94,6 +95,7 @@ class Game(ABC):
     def reset(self, which: np.ndarray, **options: Any) -> None:
         """Start new games in the slots of the mask `which`. Options come from `check_reset_options`."""
         self._rules.reset(self.arrays, which)
+        self.touch(which)
 
     def step(self, actions: np.ndarray, restart: bool, out: Output) -> None:
         """`Backend.step`, for actions as `checks.actions` returns them."""
@@ -111,7 +113,7 @@ class Game(ABC):
             self.step(actions, False, out)
 
         direct = partial(self._step, self.arrays, actions, False, out)
-        return step if self._draws or self._prepares else direct
+        return direct if self.steps_directly and not self._draws else step
 
     def _typed_step(self) -> Callable[..., None]:
         """A game's types never change, so Numba need not inspect a dozen arrays on every call."""
@@ -123,6 +125,20 @@ class Game(ABC):
         self._rules.observe(self.arrays, Output(None, *out[1:]) if self._draws else out)
         if self._draws:
             self._draw(out.observation)
+
+    def keeping_output(self: AnyGame) -> AnyGame:
+        """A live view whose steps must all get the same `Output`, and may then write only what changed."""
+        view = self.select(slice(None))
+        if self.writes_changes:
+            view.arrays = view.arrays._replace(settings=view.arrays.settings.copy())
+            view.arrays.settings["keeps_output"] = True
+            view.touch(slice(None))
+        return view
+
+    def touch(self, slots: Any) -> None:
+        """Note that these slots changed outside a step, so that the next step writes their output whole."""
+        if self.writes_changes:
+            self.slots["in_output"][slots] = False
 
     def _backend_observes(self) -> bool:
         """Whether the back end makes this type of observation. `_draw` makes the others."""
@@ -139,14 +155,23 @@ class Game(ABC):
         return dict(options)
 
     def seed(self, seeds: int | np.ndarray, which: Any = slice(None)) -> None:
-        """Restart the random streams of some slots from one uint64 per slot, or from `seeds` + the slot."""
+        """Restart the random streams of some slots, from the batch's seed or from one uint64 per slot."""
         if not isinstance(seeds, np.ndarray):
-            seeds = np.uint64(seeds) + np.arange(self.num_slots, dtype=np.uint64)
+            seeds = slot_seeds(seeds, np.arange(self.num_slots))
         self.slots["rng_key"][which] = keys_from_seeds(seeds[which])
         self.slots["rng_draws"][which] = 0
 
-    def resample(self, seeds: np.ndarray) -> None:
-        """Redraw all that a player cannot see. The seed of a reset does not bring that game's future back."""
+    def resample(self, seed: Any = None, slots: np.ndarray | None = None) -> None:
+        """Redraw all that a player cannot see. The seed of a reset does not bring that game's future back.
+
+        `seed` is the batch's, or a list. `None` takes the system's entropy. For a part of a batch, `slots`
+        says where its games came from.
+        """
+        shared = secrets.randbits(64) if seed is None or checks.is_list(seed) else checks.seed(seed)
+        seeds = slot_seeds(shared, np.arange(self.num_slots) if slots is None else slots)
+        if checks.is_list(seed):
+            listed, given = checks.seeds(seed, self.num_slots)
+            seeds[given] = listed[given]
         keys = keys_from_seeds(seeds)
         self._resample(number(keys, keys))
 
@@ -157,7 +182,7 @@ class Game(ABC):
         """Set the difficulty of each slot's next games: one value, or one per slot."""
         checks.known_arguments("configure()", arguments, self.difficulty)
         checked = {
-            name: check_each(
+            name: checks.each(
                 partial(self._checked_setting, name), given if self._is_per_slot(name, given) else [given]
             )
             for name, given in arguments.items()
@@ -177,7 +202,9 @@ class Game(ABC):
         return self.slots[f"next_{name}"] if name in self._per_slot else self._setting(self.options, name)
 
     def _is_per_slot(self, name: str, given: Any) -> bool:
-        return name in self.difficulty and is_per_slot(name, given, self.difficulty[name], self.num_slots)
+        return name in self.difficulty and checks.is_per_slot(
+            name, given, self.difficulty[name], self.num_slots
+        )
 
     def new_output(self) -> Output:
         count, (dtype, shape, _, _) = self.num_slots, self.observation
@@ -222,6 +249,7 @@ class Game(ABC):
         for name in self.slot_arrays:
             if (array := getattr(self.arrays, name)) is not None:
                 whole_rows(array)[slots] = whole_rows(getattr(part.arrays, name))
+        self.touch(slots)
 
     def copy_slots(self, source: Any, target: Any) -> None:
         source = checks.slot_numbers("source", source, self.num_slots)
@@ -243,11 +271,16 @@ class Game(ABC):
         if not batched and self.num_slots > 1 and not self._per_slot:  # checking it once will do
             (one := self.select(np.zeros(1, int))).set_state(state, batched=False)
             return self.put(slice(None), one)
-        checked = snapshots.read(self, state, batched)
-        self._check_state(checked)
-        for key in checked.keys() & self.slots.dtype.fields:  # type: ignore[operator]
-            self.slots[key] = checked[key].reshape(self.slots[key].shape)
-        self._restore(checked)
+        self._restore(snapshots.read(self, state, batched))
+
+    def _restore(self, state: State) -> None:
+        """Store a snapshot whose values are each in range.
+
+        A game first raises if they contradict each other, and afterwards stores what is no field of a slot.
+        """
+        for key in state.keys() & self.slots.dtype.fields:  # type: ignore[operator]
+            self.slots[key] = state[key].reshape(self.slots[key].shape)
+        self.touch(slice(None))
 
     def state_value(self, key: str) -> np.ndarray:
         return self.slots[key]
@@ -256,15 +289,9 @@ class Game(ABC):
         """What a snapshot of version 1 implies for those `added_fields` that lie in a slot's record."""
         return {}
 
-    def needs_version_2(self) -> bool:
-        usual = self.usual_values().items()
-        return bool(self._per_slot) or any((self.slots[key] != value).any() for key, value in usual)
-
-    def _check_state(self, state: State) -> None:  # noqa: B027
-        """Raise if a snapshot's values contradict each other."""
-
-    def _restore(self, state: State) -> None:  # noqa: B027
-        """Store what a snapshot implies, and those of its keys that are no fields of a slot's record."""
+    def may_omit(self, state: Mapping[str, Any]) -> Collection[str]:
+        """Those of the `usual_values` that this snapshot need not have, even in version 2."""
+        return ()
 
     def _check_size(self) -> None:
         fields = [self.observation, *self.info_fields.values(), *self.state_fields.values()]

@@ -1,9 +1,9 @@
 """The format of a snapshot: a dict of arrays with a `version`.
 
-Version 2 adds keys for tasks, difficulty and frame stacks. Games that use none of these write version 1.
+Version 1 lacks the keys for tasks, difficulty and frame stacks, and is only read.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -28,15 +28,12 @@ class Stored(Protocol):
 
     def state_value(self, key: str) -> np.ndarray: ...
     def usual_values(self) -> dict[str, Any]: ...
-    def needs_version_2(self) -> bool: ...
+    def may_omit(self, state: Mapping[str, Any]) -> Collection[str]: ...
 
 
 def write(game: Stored) -> State:
-    version, fields = 1, _COMMON | game.state_fields
-    if game.needs_version_2():
-        version, fields = 2, fields | game.added_fields
-    state = {"version": np.full(game.num_slots, version)}
-    for key, (dtype, shape, _, _) in fields.items():
+    state = {"version": np.full(game.num_slots, VERSION)}
+    for key, (dtype, shape, _, _) in (_COMMON | game.state_fields | game.added_fields).items():
         state[key] = game.state_value(key).astype(dtype).reshape(game.num_slots, *shape)
     return state
 
@@ -58,10 +55,12 @@ def read(game: Stored, state: Mapping[str, Any], batched: bool) -> State:
         elif key in usual:
             checked[key] = np.full(full_shape, usual[key], dtype)
     if checked["version"].max() > 1:
-        _require(state, usual, ", which its 'version' has")
+        _require(
+            state, [key for key in usual if key not in game.may_omit(state)], ", which its 'version' has"
+        )
     return checked
 
 
-def _require(state: Mapping[str, Any], keys: Mapping[str, Any], why: str = "") -> None:
+def _require(state: Mapping[str, Any], keys: Iterable[str], why: str = "") -> None:
     if missing := [key for key in keys if key not in state]:
         raise ValueError(f"the state lacks {', '.join(missing)}{why}; start from what get_state() returns")

@@ -19,6 +19,7 @@ from arcade_envs.random import number
 class Minesweeper(Game):
     spec, options_class, info_class = SPEC, Options, Info
     slot_arrays = ("slots", "grids", "clues")
+    writes_changes = True
     reset_options = ("board", "task")
     difficulty = {"mines": 0}  # noqa: RUF012
 
@@ -27,7 +28,7 @@ class Minesweeper(Game):
 
     def _describe(self) -> None:
         options = self.options
-        self.shape, self._prepares = (options.rows, options.cols), options.no_guess
+        self.shape, self.steps_directly = (options.rows, options.cols), not options.no_guess
         self.num_actions = options.cells * (3 if options.moves == "all" else 1)
         grid = Field(np.int8, self.shape, 0, EXPLODED)
         if options.obs_type == "planes":
@@ -61,13 +62,12 @@ class Minesweeper(Game):
         settings["step_limit"] = tightest(options.step_limit, self.step_cap)
         settings["spare_first"] = options.first_click != "any"
         settings["spare_neighbours"] = options.first_click == "zero"
-        col = np.arange(128) % options.cols
-        for name, cells in (("has_left", col > 0), ("has_right", col < options.cols - 1)):
-            settings[name] = np.packbits(cells, bitorder="little").view("<u8")
+        col = np.arange(options.cells) % options.cols
+        sides = np.array([col > 0, col < options.cols - 1], np.int8)
         grids, clues = np.empty((2, self.num_slots, options.cells), np.int8)
         slots = np.zeros(self.num_slots, SLOT)
         slots["num_tasks"], slots["start_task"] = options.num_tasks, options.start_task
-        return Arrays(settings, neighbour_table(*self.shape), slots, grids, clues)
+        return Arrays(settings, neighbour_table(*self.shape), sides, slots, grids, clues)
 
     @property
     def grids(self) -> np.ndarray:
@@ -170,13 +170,13 @@ class Minesweeper(Game):
             return self.clues >= MINE
         return self.grids if key == "grid" else self.slots[key]
 
-    def _check_state(self, state: State) -> None:
+    def _restore(self, state: State) -> None:
         options = self.options
         boards, grids = (state[key].reshape(self.grids.shape) for key in ("board", "grid"))
         opened, exploded, flags = grids < HIDDEN, grids == EXPLODED, (grids == FLAG).sum(axis=1)
         laid = (boards | opened | exploded).any(axis=1)
         _check_mine_counts(boards[laid], state["mines"][laid])
-        clues = state["clues"] = count_clues(self.arrays.neighbours, boards)  # `_restore` needs them too
+        clues = count_clues(self.arrays.neighbours, boards)
         if ((opened & (grids != clues)) | (exploded & ~boards)).any():
             raise ValueError(
                 "the open cells of state['grid'] must show the numbers and mines of state['board']"
@@ -187,13 +187,10 @@ class Minesweeper(Game):
             most = state["mines"][over][0]
             raise ValueError(f"state['grid'] may hold at most {most} flags, not {flags[over][0]}")
 
-    def _restore(self, state: State) -> None:
-        boards, grids = (state[key].reshape(self.grids.shape) for key in ("board", "grid"))
-        self.grids[:], self.clues[:], slots = grids, state["clues"], self.slots
-        opened = (grids < HIDDEN).sum(axis=1)
-        slots["safe_left"] = self.options.cells - state["mines"] - opened
-        slots["flags"], slots["lost"] = (grids == FLAG).sum(axis=1), (grids == EXPLODED).any(axis=1)
-        slots["laid"] = boards.any(axis=1) | (opened > 0)
+        super()._restore(state)
+        self.grids[:], self.clues[:], slots = grids, clues, self.slots
+        slots["safe_left"] = options.cells - state["mines"] - opened.sum(axis=1)
+        slots["flags"], slots["lost"], slots["laid"] = flags, exploded.any(axis=1), laid
 
 
 def _check_mine_counts(boards: np.ndarray, mines: np.ndarray) -> None:

@@ -9,7 +9,7 @@ from arcade_envs.random import below, number, pick_task, task_key
 
 
 def reset(arrays: Arrays, which: np.ndarray) -> None:
-    _, _, slots, grids, clues = arrays
+    *_, slots, grids, clues = arrays
     grids[which] = HIDDEN
     clues[which] = 0
     slots["rng_draws"][which] += np.uint64(1)  # each game takes one number, which fixes its order of cells
@@ -24,7 +24,7 @@ def reset(arrays: Arrays, which: np.ndarray) -> None:
 
 
 def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> None:
-    (settings,), neighbours, slots, grids, clues = arrays
+    (settings,), neighbours, _, slots, grids, clues = arrays
     cells = grids.shape[1]
     playing = ~(_decided(slots) | (slots["steps"] >= settings["step_limit"]))
     move, cell = np.divmod(actions, cells)
@@ -71,7 +71,7 @@ def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> Non
 
 
 def observe(arrays: Arrays, out: Output) -> None:
-    _, neighbours, slots, grids, _ = arrays
+    _, neighbours, _, slots, grids, _ = arrays
     planes, masks, cells = out.observation, out.info.action_mask, grids.shape[1]
     if planes is not None:
         codes = np.arange(planes.shape[1], dtype=np.int8)

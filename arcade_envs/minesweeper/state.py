@@ -20,6 +20,7 @@ SLOT = np.dtype(
         ("laid", np.bool_),  # whether the mines are in place, which they are from the first reveal
         ("lost", np.bool_),
         ("by_task", np.bool_),  # whether the task orders the cells for the mines, or else the slot's stream
+        ("in_output", np.bool_),
         *tasks.SLOT_FIELDS,
     ],
     align=True,
@@ -30,10 +31,9 @@ SETTINGS = np.dtype(
         ("step_limit", np.int64),
         *[(name, np.float64) for name in REWARDS],
         ("cols", np.int64),
-        ("has_left", np.uint64, (2,)),  # a bit for each of the first 128 cells, for `flood.py`
-        ("has_right", np.uint64, (2,)),
         ("spare_first", np.bool_),  # no mine under the first click
         ("spare_neighbours", np.bool_),  # nor around it
+        ("keeps_output", np.bool_),
     ],
     align=True,
 )
@@ -42,9 +42,10 @@ SETTINGS = np.dtype(
 class Arrays(NamedTuple):
     settings: np.ndarray  # one SETTINGS record
     neighbours: np.ndarray  # uint32 (cells, 8), from `neighbour_table`
+    sides: np.ndarray  # int8 (2, cells): whether a cell has a neighbour on its left, and on its right
     slots: np.ndarray  # one SLOT record per game
     grids: np.ndarray  # int8 (slots, cells): what the player sees, in the numbers of `codes.py`
-    clues: np.ndarray  # int8 (slots, cells): the mines around a safe cell, and MINE or more for a mine
+    clues: np.ndarray  # int8 (slots, cells): the mines around a safe cell, and MINE for a mine
 
 
 class Info(NamedTuple):
@@ -59,7 +60,7 @@ def neighbour_table(rows: int, cols: int) -> np.ndarray:
     """The eight neighbours of each cell. One that is off the board is replaced by the cell itself.
 
     That spares every loop its tests for the edge: a cell is already open when it opens its neighbours,
-    and a mine that counts itself is still a mine.
+    and a mine gets no number.
     """
     cells = np.arange(rows * cols, dtype=np.uint32).reshape(rows, cols)
     padded = np.pad(cells.astype(np.int32), 1, constant_values=-1)

@@ -1,6 +1,7 @@
 """A batch of games as a Stable-Baselines3 `VecEnv`."""
 
-from collections.abc import Mapping, Sequence
+import copy
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,25 +13,26 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from arcade_envs._util import checks
 from arcade_envs.per_slot import Attributes, PerSlot
+from arcade_envs.random import slot_seeds
 from arcade_envs.sb3.infos import Info, InfoDicts, by_slot
-from arcade_envs.vector import GameVectorEnv
+from arcade_envs.vector import GameVectorEnv, Seeds
 
 
 def make_vec_env(
-    env_id: str, n_envs: int = 1, seed: int | None = None, *, env_kwargs: Mapping[str, Any] | None = None
+    env_id: str, n_envs: int = 1, seed: Seeds = None, *, env_kwargs: Mapping[str, Any] | None = None
 ) -> VecMonitor:
-    """`n_envs` games in a `GameVecEnv`, monitored. Slot i starts from `seed + i` at the first reset.
+    """`n_envs` games in a `GameVecEnv`, monitored. The `seed` is for the first reset.
 
     As in its namesake, the render mode is "rgb_array" unless `env_kwargs` names another.
     """
     venv = GameVecEnv(env_id, n_envs, **{"render_mode": "rgb_array", **(env_kwargs or {})})
     if seed is not None:
-        venv.seed(checks.seed(seed))
+        venv.seed(seed)
     return VecMonitor(venv)
 
 
 class GameVecEnv(VecEnv):
-    """Many games, stepped in one call. It behaves as `DummyVecEnv` over single environments."""
+    """Many games, stepped in one call. But for its seeds, it is `DummyVecEnv` over single environments."""
 
     def __init__(self, env_id: str, n_envs: int = 1, **env_kwargs: Any) -> None:
         batch = gym.make_vec(
@@ -38,10 +40,13 @@ class GameVecEnv(VecEnv):
         )
         if not isinstance(batch, GameVectorEnv):
             raise ValueError(f"{env_id} is not a game of arcade_envs")
+        if not batch.copy:
+            raise ValueError("a VecEnv cannot take copy=False: Stable-Baselines3 holds on to observations")
         self.batch, self.spec = batch, batch.spec
         self._attributes: Attributes = {}
         self._info_dicts, (_, self._first_info) = InfoDicts(), batch.game.look()
         super().__init__(batch.num_envs, batch.single_observation_space, batch.single_action_space)
+        self._forget_seeds_and_options()
         self.metadata = self.get_attr("metadata", 0)[0]
 
     @cached_property
@@ -49,20 +54,37 @@ class GameVecEnv(VecEnv):
         """The info at the start of each slot's game. Few read it, so it is built on demand."""
         return by_slot({key: values.copy() for key, values in self._first_info.items()})
 
+    def seed(self, seed: Seeds = None) -> list[int | None]:
+        """Seed the next reset as in a batch: slot 0 takes `seed`, and the others a hash. Or give a list."""
+        if seed is None:
+            seed = int(np.random.randint(2**32, dtype=np.uint32))  # noqa: NPY002  `set_random_seed` seeds it
+        if checks.is_list(seed):
+            seeds, given = checks.seeds(seed, self.num_envs)
+            self._next_seeds = np.where(given, seeds.astype(object), None).tolist()
+        else:
+            self._next_seeds = slot_seeds(checks.seed(seed), np.arange(self.num_envs)).tolist()
+        return list(self._next_seeds)
+
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        """The options of the next reset: one dict for all slots, or one for each."""
+        each = options if isinstance(options, list | tuple) else [options or {}] * self.num_envs
+        if len(each) != self.num_envs:
+            raise ValueError(f"options must be one dict or {self.num_envs}, one per slot, not {len(each)}")
+        self._next_options = copy.deepcopy(list(each))
+
     def reset(self) -> np.ndarray:
         game, only = self.batch.game, np.ones(1, bool)
         with_options = [
             (part := game.select(slice(slot, slot + 1)), part.check_reset_options(options, only))
-            for slot, options in enumerate(self._options)
+            for slot, options in enumerate(self._next_options)
             if options
         ]
-        plain = np.array([not options for options in self._options])
-        game.seed(*checks.seeds(self._seeds, self.num_envs))
+        plain = np.array([not options for options in self._next_options])
+        game.seed(*checks.seeds(self._next_seeds, self.num_envs))
         game.reset(plain)
         for part, options in with_options:
             part.reset(only, **options)
-        self._reset_seeds()
-        self._reset_options()
+        self._forget_seeds_and_options()
         if self.batch.frame_lists:
             self.batch.frame_lists.add(np.ones(self.num_envs, bool))
         observations, self._first_info = game.look()
@@ -108,6 +130,16 @@ class GameVecEnv(VecEnv):
         return [False] * len(self._per_slot(indices).slots)
 
     def _per_slot(self, indices: VecEnvIndices) -> PerSlot:
-        every = range(self.num_envs)
-        slots = every if indices is None else [every[index] for index in self._get_indices(indices)]
+        slots: Sequence[int] = range(self.num_envs)
+        if indices is not None:
+            slots = [slots[index] for index in (indices if isinstance(indices, Iterable) else [indices])]
         return PerSlot(self.batch, self._attributes, slots)
+
+    def _forget_seeds_and_options(self) -> None:
+        self._next_seeds = [None] * self.num_envs
+        self._next_options = [{}] * self.num_envs
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        # An earlier release's pickle holds these two under other names.
+        earlier = {"_next_seeds": attributes.get("_seeds"), "_next_options": attributes.get("_options")}
+        vars(self).update(earlier | attributes)

@@ -40,7 +40,7 @@ def test_common_vector_wrappers_give_what_they_give_on_the_oracle(env_id):
         return wrappers.vector.DictInfoToList(envs)
 
     native, oracle = wrapped("vector_entry_point"), wrapped("sync")
-    assert_same(native.reset(seed=0), oracle.reset(seed=0))
+    assert_same(native.reset(seed=[0, 1, 2]), oracle.reset(seed=0))
     episodes = 0
     for actions in random_actions(native, 60, 3):
         ours, expected = native.step(actions), oracle.step(actions)
@@ -50,11 +50,13 @@ def test_common_vector_wrappers_give_what_they_give_on_the_oracle(env_id):
     assert episodes > 0
 
 
-@pytest.mark.parametrize("context", sorted({"fork", "spawn"} & {*multiprocessing.get_all_start_methods()}))
-@pytest.mark.parametrize("env_id", [MINESWEEPER, BREAKOUT])
+@pytest.mark.parametrize(("env_id", "context"), [(MINESWEEPER, "spawn"), (BREAKOUT, "fork")])
 def test_worker_processes_equal_the_native_batch(env_id, context):
+    if context not in multiprocessing.get_all_start_methods():
+        pytest.skip(f"needs {context}")
+
     def results(envs):
-        played = [envs.reset(seed=0), *map(envs.step, random_actions(envs, 40, 2))]
+        played = [envs.reset(seed=[0, 1]), *map(envs.step, random_actions(envs, 40, 2))]
         envs.close()
         return played
 

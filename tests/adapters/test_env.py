@@ -86,7 +86,7 @@ def test_a_bad_action_raises_and_changes_nothing(env):
     env.reset(seed=0)
     before, count = env.unwrapped.get_state(), int(env.action_space.n)
     for action in (-1, count, 2**70, 1.5, float("nan"), "1", None, [1, 2]):
-        with pytest.raises((ValueError, TypeError), match=f"from 0 to {count - 1}"):
+        with pytest.raises(ValueError, match=f"from 0 to {count - 1}"):
             env.unwrapped.step(action)
     assert_same(env.unwrapped.get_state(), before)
 

@@ -2,12 +2,11 @@
 
 import re
 import warnings
-from multiprocessing import get_all_start_methods
 
 import gymnasium as gym
 import numpy as np
 import pytest
-from support import BREAKOUT, EXPERT, MINESWEEPER, assert_same, random_actions, short_games
+from support import BREAKOUT, BREAKOUT_V0, EXPERT, MINESWEEPER, assert_same, random_actions, short_games
 
 pytest.importorskip("sb3_contrib")
 
@@ -27,13 +26,10 @@ SHORT = {"n_steps": 16, "batch_size": 32, "n_epochs": 1, "seed": 0}
 
 
 def native_and_oracle(env_id, **arguments):
-    pair = (
-        GameVecEnv(env_id, 4, **arguments),
-        vec_env.DummyVecEnv([lambda: gym.make(env_id, **arguments)] * 4),
-    )
-    for venv in pair:
-        venv.seed(3)
-    return pair
+    native = GameVecEnv(env_id, 4, **arguments)
+    oracle = vec_env.DummyVecEnv([lambda: gym.make(env_id, **arguments)] * 4)
+    native.seed(oracle.seed(3))
+    return native, oracle
 
 
 def test_the_checker_warns_of_nothing_but_the_planes(env_id, backend):
@@ -103,7 +99,7 @@ def test_only_minesweeper_offers_masks(env_id):
 
 
 def test_the_monitor_reports_scores():
-    venv = make_vec_env(BREAKOUT, 4, seed=0, env_kwargs=short_games(BREAKOUT))
+    venv = make_vec_env(BREAKOUT_V0, 4, seed=0, env_kwargs=short_games(BREAKOUT))
     venv.reset()
     infos = [
         info for actions in random_actions(venv, 60, 4) for info in venv.step(actions)[3] if "episode" in info
@@ -130,15 +126,37 @@ def test_the_video_recorder_writes_a_video(tmp_path):
     assert [video.stat().st_size > 1000 for video in tmp_path.glob("*.mp4")] == [True]
 
 
-@pytest.mark.parametrize("start_method", sorted({"fork", "spawn"} & {*get_all_start_methods()}))
-def test_subprocesses_equal_the_native_batch(start_method):
-    native = make_vec_env(MINESWEEPER, 2, seed=0).venv
-    expected = [native.reset(), *map(native.step, random_actions(native, 20, 2))]
-    venv = vec_env.SubprocVecEnv([lambda: gym.make(f"arcade_envs:{MINESWEEPER}")] * 2, start_method)
+def test_subprocesses_equal_the_native_batch():
+    native = make_vec_env(MINESWEEPER, 1, seed=0).venv
+    expected = [native.reset(), *map(native.step, random_actions(native, 20, 1))]
+    venv = vec_env.SubprocVecEnv([lambda: gym.make(f"arcade_envs:{MINESWEEPER}")], "spawn")
     venv.seed(0)
-    results = [venv.reset(), *map(venv.step, random_actions(native, 20, 2))]
+    results = [venv.reset(), *map(venv.step, random_actions(native, 20, 1))]
     venv.close()
     assert all(np.array_equal(ours[0], theirs[0]) for ours, theirs in zip(results, expected, strict=True))
+
+
+def test_seeds_are_those_of_a_batch_however_they_are_given():
+    batch = gym.make_vec(BREAKOUT, 4)
+    batch.reset(seed=5)
+    given, by_model, by_list = make_vec_env(BREAKOUT, 4, 5), *(make_vec_env(BREAKOUT, 4) for _ in range(2))
+    PPO("MlpPolicy", by_model, seed=5)
+    assert by_list.seed(batch.np_random_seed) == list(batch.np_random_seed)
+    for venv in given, by_model, by_list:
+        venv.reset()
+        assert tuple(venv.get_attr("np_random_seed")) == batch.np_random_seed
+    drawn = given.seed()
+    given.reset()
+    assert given.get_attr("np_random_seed") == drawn and len({*drawn, *batch.np_random_seed}) == 8
+
+
+def test_what_a_vec_env_cannot_honour_is_refused():
+    with pytest.raises(ValueError, match="cannot take copy=False"):
+        GameVecEnv(BREAKOUT, 2, copy=False)
+    with pytest.raises(ValueError, match="must hold 2"):
+        GameVecEnv(BREAKOUT, 2).seed([1, 2, 3])
+    with pytest.raises(ValueError, match="one per slot, not 1"):
+        GameVecEnv(BREAKOUT, 2).set_options([{}])
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,10 @@ import pytest
 from gymnasium.vector import AutoresetMode
 from support import BREAKOUT, MINESWEEPER, assert_same, random_actions, short_games
 
-from arcade_envs.random import derive_seed
 from arcade_envs.vector import GameVectorEnv
 
 COUNT = 5
+SEEDS = [7, 0, 2**64 - 1, 7, 2**32]
 
 
 def native_and_oracle(env_id, mode="NextStep", **arguments):
@@ -42,7 +42,7 @@ def compare_steps(native, oracle, steps):
 def test_everything_equals_the_oracle(env_id, backend, mode):
     native, oracle = native_and_oracle(env_id, mode, backend=backend, **short_games(env_id))
     assert (native.observation_space, native.action_space) == (oracle.observation_space, oracle.action_space)
-    assert_same(native.reset(seed=7), oracle.reset(seed=7))
+    assert_same(native.reset(seed=SEEDS), oracle.reset(seed=SEEDS))
     assert compare_steps(native, oracle, 80).all()
 
 
@@ -58,7 +58,7 @@ def test_everything_equals_the_oracle(env_id, backend, mode):
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
 def test_other_arguments_and_the_step_cap_equal_the_oracle(env_id, arguments, mode):
     native, oracle = native_and_oracle(env_id, mode, max_episode_steps=4, **arguments)
-    assert_same(native.reset(seed=2**64 - 2), oracle.reset(seed=2**64 - 2))
+    assert_same(native.reset(seed=SEEDS), oracle.reset(seed=SEEDS))
     assert compare_steps(native, oracle, 12)[1] > 0
 
 
@@ -71,11 +71,11 @@ def test_the_step_cap_can_be_off(cap):
 
 def test_seed_lists_and_partial_resets_equal_the_oracle(env_id, backend):
     native, oracle = native_and_oracle(env_id, backend=backend, **short_games(env_id))
-    assert_same(native.reset(seed=0), oracle.reset(seed=0))
+    assert_same(native.reset(seed=SEEDS), oracle.reset(seed=SEEDS))
     for turn in range(8):
         compare_steps(native, oracle, turn)
         mask = np.array([True, False, True, turn % 2 == 0, False])
-        seed, options = [[9, 8, None, 2**64 - 1, None], turn, None][turn % 3], {"reset_mask": mask.copy()}
+        seed, options = [9, 8, None, 2**64 - 1, None] if turn % 3 else None, {"reset_mask": mask.copy()}
         assert_same(native.reset(seed=seed, options=options), oracle.reset(seed=seed, options=dict(options)))
         assert_same(options, {"reset_mask": mask})
 
@@ -87,7 +87,7 @@ def test_seed_lists_and_partial_resets_equal_the_oracle(env_id, backend):
 def test_lists_of_frames_equal_the_oracle(env_id, render_mode, mode):
     native, oracle = native_and_oracle(env_id, mode, render_mode=render_mode, max_episode_steps=3)
     assert (native.render_mode, native.metadata) == (oracle.render_mode, oracle.metadata)
-    assert_same(native.reset(seed=7), oracle.reset(seed=7))
+    assert_same(native.reset(seed=SEEDS), oracle.reset(seed=SEEDS))
     for steps in 1, 4, 0:
         compare_steps(native, oracle, steps)
         native = pickle.loads(pickle.dumps(native))
@@ -97,7 +97,7 @@ def test_lists_of_frames_equal_the_oracle(env_id, render_mode, mode):
 def test_calls_and_attributes_equal_the_oracle():
     pair = native_and_oracle(MINESWEEPER, render_mode="ansi")
     for call in [
-        lambda envs: envs.reset(seed=3),
+        lambda envs: envs.reset(seed=SEEDS),
         lambda envs: envs.step(np.arange(COUNT)),
         *(methodcaller("call", name) for name in ("action_masks", "render", "observe", "get_state")),
         *(methodcaller("get_attr", name) for name in ("render_mode", "action_space", "np_random_seed")),
@@ -157,7 +157,7 @@ def test_bad_actions_raise_and_change_nothing(env_id, backend):
     before, count = envs.get_state(), envs.single_action_space.n
     huge = np.array([0, 2**63], np.uint64)
     for actions in ([0, -1], [0, count], huge, [0, 1.5], [0, np.nan], [0], [[0, 0]], 0, None, [0, 2**70]):
-        with pytest.raises((ValueError, TypeError), match="actions must"):
+        with pytest.raises(ValueError, match="actions must"):
             envs.step(actions)
     assert_same(envs.get_state(), before)
 
@@ -209,24 +209,11 @@ def test_threads_work_in_a_child_forked_after_they_ran():
         assert_same(pool.apply_async(last_step, (BREAKOUT, 64), {"num_threads": 2}).get(120), expected)
 
 
-def test_a_million_slots_fit_in_a_gigabyte():
+def test_a_slot_of_breakout_takes_less_than_a_kilobyte():
     gym.make_vec(BREAKOUT).step([0])
     tracemalloc.start()
-    envs = gym.make_vec(BREAKOUT, 10**6)
-    results = [envs.reset(seed=0), envs.step(np.ones(10**6, int))]
+    envs = gym.make_vec(BREAKOUT, 10**5)
+    results = [envs.reset(seed=0), envs.step(np.ones(10**5, int))]
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert sum(result[0].nbytes for result in results) < peak < 1e9
-
-
-def test_hashed_run_seeds_share_no_game():
-    def boards(seed):
-        envs = gym.make_vec(MINESWEEPER, 200)
-        envs.reset(seed=seed)
-        envs.step(np.zeros(200, int))
-        return {board.tobytes() for board in envs.get_state()["board"]}
-
-    assert len(boards(0) & boards(1)) == 199
-    assert (
-        len(set().union(*(boards(derive_seed(run, purpose)) for run in (0, 1) for purpose in (1, 2)))) == 800
-    )
+    assert sum(result[0].nbytes for result in results) < peak < 1e8

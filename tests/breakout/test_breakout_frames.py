@@ -6,8 +6,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
-
-import arcade_envs
+from support import BREAKOUT_V0
 
 with Path(__file__).with_name("breakout_frames.csv").open() as file:
     FRAMES = list(csv.DictReader(file))
@@ -24,9 +23,7 @@ def recorded_state(frame, prefix=""):
 
 def test_every_recorded_frame_matches(backend):
     assert len(FRAMES) == 320
-    env = gym.make(
-        arcade_envs.ENV_IDS["breakout"], frameskip=1, serve_timeout=None, backend=backend
-    ).unwrapped
+    env = gym.make(BREAKOUT_V0, frameskip=1, serve_timeout=None, backend=backend).unwrapped
     for line, frame in enumerate(FRAMES, start=2):
         before, expected = recorded_state(frame), recorded_state(frame, "next_")
         env.set_state(env.get_state() | before)

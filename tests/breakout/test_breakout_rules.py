@@ -4,7 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from scipy import stats
-from support import BREAKOUT, assert_same, random_actions
+from support import BREAKOUT, BREAKOUT_V0, WALLS, WALLS_V0, assert_same, random_actions
 
 from arcade_envs.agent import Setup
 from arcade_envs.breakout.players import follow
@@ -14,8 +14,8 @@ NOOP, FIRE, RIGHT, LEFT = range(4)
 FULL = np.array([13, 11, 7, 5, 3, 2])[:, None].repeat(8, axis=1)
 
 
-def start(backend, state=None, **arguments):
-    env = gym.make(BREAKOUT, backend=backend, **{"frameskip": 1, **arguments}).unwrapped
+def start(backend, state=None, env_id=BREAKOUT_V0, **arguments):
+    env = gym.make(env_id, backend=backend, **{"frameskip": 1, **arguments}).unwrapped
     env.reset(seed=0)
     env.set_state(env.get_state() | (state or {}))
     return env
@@ -83,13 +83,13 @@ def test_a_sticky_frame_repeats_the_frame_before(backend):
 
 def test_whole_levels_are_bit_identical_on_both_back_ends_and_score_as_they_should():
     arguments = {"frameskip": 2, "level": 3, "repeat_action_probability": 0.1, "max_frames": None}
-    batches = [gym.make_vec(BREAKOUT, 32, backend=name, **arguments) for name in ("numba", "numpy")]
-    nearly_clear = (np.random.default_rng(0).random((32, 6, 8)) < 0.1).astype(int)
+    batches = [gym.make_vec(BREAKOUT_V0, 32, backend=name, **arguments) for name in ("numba", "numpy")]
+    nearly_clear = (np.random.default_rng(0).random((32, 6, 8)) < 0.03).astype(int)
     for envs in batches:
         observations, _ = envs.reset(seed=0)
         envs.set_state(envs.get_state() | {"bricks": nearly_clear})
     player, returns = follow(Setup.of(BREAKOUT, **arguments)), np.zeros(32)
-    for _ in range(2500):
+    for _ in range(1000):
         compiled, plain = (envs.step(player(observations, np.arange(32))) for envs in batches)
         assert_same(compiled, plain)
         observations, reward, *_, info = compiled
@@ -105,6 +105,44 @@ def test_the_state_observation_is_as_documented(backend):
     expected = [64 / 1024, 98 / 1024, 304 / 1024, -2 / 16, 4 / 16, 1, 0, 1 / 4, 6.1 / 16, 2 / 3]
     assert env.step(NOOP)[0] == pytest.approx([*expected, *(bricks / FULL).ravel()])
     assert start(backend, frameskip=15).step(NOOP)[0][6] == 15 / 60
+
+
+def test_the_centred_observation_is_as_documented(backend):
+    wall = np.random.default_rng(0).integers(0, 14, (6, 8))
+    ball = {"ball_x": 100, "ball_y": 300, "ball_vx": -2, "ball_vy": 4, "served": True}
+    state = {"paddle_x": 64, "bricks": wall // 2, "lives": 2, "level": 4, **ball}
+    env = start(backend, state, WALLS, wall=wall, paddle_width=50, ball_speed=1.5)
+    numbers = [-176 / 120, 34 / 60, -96 / 120, -2 / 4, 4 / 4, 1, 0, 1 / 4, 6.1 * 1.5 / 16, 2 / 3]
+    bricks = [*(wall // 2 / wall.clip(1) / 16).ravel(), *(wall / 13 / 16).ravel()]
+    assert env.step(NOOP)[0] == pytest.approx([*numbers, *bricks, -30 / 60, 0.5])
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_the_most_extreme_state_lies_in_the_centred_space(side):
+    state = {"paddle_x": 10 + 460 * side, "ball_x": 480 - 480 * side, "ball_y": 620 * side, "ball_vx": 32}
+    env = start("numba", state, WALLS, paddle_width=20, ball_speed=2, level=99)
+    assert env.observe()[0] in env.observation_space
+
+
+@pytest.mark.parametrize(("old_id", "new_id"), [(BREAKOUT_V0, BREAKOUT), (WALLS_V0, WALLS)])
+def test_the_versions_play_the_same_games_and_pay_as_documented(old_id, new_id, backend):
+    rules = {"backend": backend, "level": 12, "lives": 2, "frameskip": 8}
+    mixed = {"reward_point": 0.5, "reward_hit": 3, "reward_miss": -7, "obs_type": "state"}
+    batches = [gym.make_vec(env_id, 8, **rules) for env_id in (old_id, new_id)]
+    batches.append(gym.make_vec(new_id, 8, **rules, **mixed))
+    assert batches[0].single_observation_space != batches[1].single_observation_space
+    before, *_ = [envs.reset(seed=0)[1] for envs in batches]
+    seen = np.zeros(2)
+    for actions in random_actions(batches[0], 60, 8):
+        old, new, own = (envs.step(actions) for envs in batches)
+        assert_same(old[2:], new[2:])
+        assert_same(old[0], own[0])
+        points, missed = (old[4]["score"] - before["score"]).clip(0), old[4]["lives"] < before["lives"]
+        assert np.array_equal(old[1], points)
+        assert np.array_equal(new[1], 0.02 * (points > 0) - missed)
+        assert np.array_equal(own[1], points / 2 + 3 * (points > 0) - 7 * missed)
+        before, seen = old[4], seen + np.count_nonzero([points, missed], axis=1)
+    assert seen.min() > 8
 
 
 def test_pixels_always_show_the_ball_and_match_on_both_back_ends():

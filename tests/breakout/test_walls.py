@@ -1,7 +1,9 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from support import BREAKOUT, WALLS, assert_same, random_actions
+from support import BREAKOUT_V0 as BREAKOUT
+from support import WALLS_V0 as WALLS
+from support import assert_same, random_actions
 
 from arcade_envs.agent import Setup
 from arcade_envs.breakout import players
@@ -112,10 +114,10 @@ def test_the_scripted_players_beat_random_play_on_any_wall(paddle_width, ball_sp
 
 
 @pytest.mark.parametrize("frameskip", [2, 4, 9])
-def test_a_step_among_the_bricks_equals_its_single_frames(frameskip):
+def test_a_whole_step_equals_its_single_frames(frameskip):
     random, count = np.random.default_rng(frameskip), 256
     rules = {"ball_speed": random.uniform(0.25, 2, count), "level": random.integers(1, 14, count)}
-    rules |= {"paddle_width": 480, "autoreset_mode": "Disabled"}
+    rules |= {"paddle_width": random.uniform(20, 480, count), "lives": 99, "serve_timeout": 5}
     whole, single = (gym.make_vec(WALLS, count, frameskip=frames, **rules) for frames in (frameskip, 1))
     whole.reset(seed=0), single.reset(seed=0)
     for actions in random.integers(4, size=(500, count)):

@@ -1,6 +1,8 @@
-"""Random sequences of calls on both back ends at once. `test_random_use.py` runs it with bounds checks."""
+"""Random sequences of calls, on both back ends and with `copy=False` at once.
 
-import contextlib
+`test_random_use.py` runs it with bounds checks.
+"""
+
 import pickle
 
 import gymnasium as gym
@@ -24,7 +26,8 @@ JUNK = NUMBERS | st.none() | st.text(max_size=2) | st.lists(NUMBERS, max_size=4)
 @st.composite
 def minesweeper(draw):
     rows, cols = draw(
-        st.tuples(st.integers(1, 12), st.integers(1, 12)) | st.sampled_from([(1, 64), (2, 63), (3, 70)])
+        st.tuples(st.integers(1, 12), st.integers(1, 12))
+        | st.sampled_from([(1, 64), (2, 63), (3, 70), (9, 9), (130, 1)])
     )
     first_click = draw(st.sampled_from(["safe", "zero", "any"]))
     most = rows * cols - (min(rows, 3) * min(cols, 3) if first_click == "zero" else 1)
@@ -44,7 +47,7 @@ breakout = st.tuples(
     st.fixed_dictionaries(
         {
             "frameskip": st.integers(1, 12),
-            "obs_type": st.sampled_from(["state", "pixels"]),
+            "obs_type": st.sampled_from(["state", "centred", "pixels"]),
             "repeat_action_probability": st.sampled_from([0, 0.3, 1]),
             "serve_timeout": st.none() | st.integers(0, 9),
             "max_frames": st.none() | st.integers(1, 300),
@@ -68,7 +71,16 @@ def walls(draw):
     return WALLS, arguments | draw(st.fixed_dictionaries(WALL_SETTINGS)) | {"frame_stack": frames}
 
 
-class Twins(RuleBasedStateMachine):
+def refusal(call, *arguments, **keywords):
+    """The message with which a call refuses bad input, or None if it takes it. Any other error is a fault."""
+    try:
+        call(*arguments, **keywords)
+    except ValueError as error:
+        return str(error).partition(" was raised from")[0]  # Gymnasium adds that
+    return None
+
+
+class Triplets(RuleBasedStateMachine):
     snapshots = Bundle("snapshots")
 
     @initialize(
@@ -77,84 +89,90 @@ class Twins(RuleBasedStateMachine):
         seed=SEEDS,
     )
     def start(self, game, mode, seed):
-        env_id, arguments = game
-        self.pair = [
-            gym.make_vec(env_id, COUNT, backend=backend, autoreset_mode=mode, **arguments)
-            for backend in ("numba", "numpy")
+        self.env_id, self.arguments = game
+        self.batches = [
+            gym.make_vec(self.env_id, COUNT, autoreset_mode=mode, **self.arguments, **way)
+            for way in ({}, {"backend": "numpy"}, {"copy": False})
         ]
         self.reset(seed)
 
-    def on_both(self, call):
-        compiled, plain = map(call, self.pair)
+    def on_all(self, call):
+        compiled, plain, kept = map(call, self.batches)
         assert_same(compiled, plain)
+        assert_same(compiled, kept)
         return compiled
 
     @rule(seed=SEEDS, steps=st.integers(1, 12))
     def step(self, seed, steps):
-        envs = self.pair[0]
+        envs = self.batches[0]
         for actions in np.random.default_rng(seed).integers(0, envs.single_action_space.n, (steps, COUNT)):
-            observations, rewards, *_ = self.on_both(lambda envs, actions=actions: envs.step(actions))
+            observations, rewards, *_ = self.on_all(lambda envs, actions=actions: envs.step(actions))
             assert observations in envs.observation_space and np.isfinite(rewards).all()
 
     @rule(seed=st.none() | SEEDS)
     def reset(self, seed):
-        self.on_both(lambda envs: envs.reset(seed=seed))
+        self.on_all(lambda envs: envs.reset(seed=seed))
 
     @rule(mask=arrays(bool, COUNT), seed=st.lists(st.none() | SEEDS, min_size=COUNT, max_size=COUNT))
     def reset_some(self, mask, seed):
-        self.on_both(lambda envs: envs.reset(seed=seed, options={"reset_mask": mask}))
+        self.on_all(lambda envs: envs.reset(seed=seed, options={"reset_mask": mask}))
 
     @rule(data=st.data())
     def configure(self, data):
-        name = data.draw(st.sampled_from(sorted(self.pair[0].game.difficulty)))
+        name = data.draw(st.sampled_from(sorted(self.batches[0].game.difficulty)))
         value = WALL_SETTINGS.get(name, st.integers(0, 12))
         given = data.draw(value | st.lists(value, min_size=COUNT, max_size=COUNT) | JUNK)
-        for envs in self.pair:
-            with contextlib.suppress(ValueError, TypeError):
-                envs.configure(**{name: given})
+        before = self.batches[0].get_state()
+        refused = self.on_all(lambda envs: refusal(envs.configure, **{name: given}))
+        arguments = self.arguments | {name: given, "backend": "numpy"}
+        assert refused == refusal(gym.make_vec, self.env_id, COUNT, **arguments)
+        if not refused:
+            before[f"next_{name}"] = gym.make_vec(self.env_id, COUNT, **arguments).get_state()[f"next_{name}"]
+        assert_same(self.batches[0].get_state(), before)
+
+    @rule(seed=SEEDS)
+    def resample(self, seed):
+        if "Breakout" in self.env_id or not self.batches[0].get_state()["board"].any():  # needs no solver
+            self.on_all(lambda envs: envs.resample(seed))
 
     @rule(source=arrays(int, COUNT, elements=st.integers(0, COUNT - 1)), into=st.permutations(range(COUNT)))
     def copy(self, source, into):
-        self.on_both(lambda envs: envs.copy_slots(source, into))
+        self.on_all(lambda envs: envs.copy_slots(source, into))
 
     @rule(target=snapshots)
     def snapshot(self):
-        return self.pair[0].get_state()
+        return self.batches[0].get_state()
 
     @rule(state=snapshots)
     def restore(self, state):
-        self.on_both(lambda envs: envs.set_state(state))
-        assert_same(self.pair[0].get_state(), state)
+        self.on_all(lambda envs: envs.set_state(state))
+        assert_same(self.batches[0].get_state(), state)
 
     @rule()
     def repickle(self):
-        self.pair = pickle.loads(pickle.dumps(self.pair))
+        self.batches = pickle.loads(pickle.dumps(self.batches))
 
     @rule(data=st.data(), edits=st.integers(1, 8))
     def tamper(self, data, edits):
         """Each edited snapshot is either taken whole or refused without a trace."""
         for _ in range(edits):
-            before = self.pair[0].get_state()
+            before = self.batches[0].get_state()
             key = data.draw(st.sampled_from(sorted(before)))
             values = before[key].astype(object)
             values.flat[data.draw(st.integers(0, values.size - 1))] = data.draw(NUMBERS)
             edited = before | {key: data.draw(st.just(values.tolist()) | JUNK)}
-            for envs in self.pair:
-                with contextlib.suppress(ValueError, TypeError):
-                    envs.set_state(edited)
-            after = self.pair[0].get_state()
+            refused = self.on_all(lambda envs, edited=edited: refusal(envs.set_state, edited))
+            after, expected = self.batches[0].get_state(), before if refused else edited
             keys = [key for key in after if key != "version" and not key.startswith("past_")]
-            assert any(
-                all(np.array_equal(after[key], each[key]) for key in keys) for each in (before, edited)
-            )
+            assert all(np.array_equal(after[key], expected[key]) for key in keys)
 
     @invariant()
     def states_agree(self):
-        self.on_both(lambda envs: envs.get_state())
+        self.on_all(lambda envs: envs.get_state())
 
 
-TestTwins = Twins.TestCase
-TestTwins.settings = settings(max_examples=120, stateful_step_count=15)
+TestTriplets = Triplets.TestCase
+TestTriplets.settings = settings(max_examples=70, stateful_step_count=15)
 
 
 def test_bounds_checks_are_on_even_for_vector_writes():

@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 from support import BREAKOUT, MINESWEEPER, assert_same, run_python
 
-REFUSED = (ValueError, TypeError)
-
 
 @pytest.mark.parametrize("make", [gym.make, gym.make_vec])
 @pytest.mark.parametrize(
@@ -30,6 +28,8 @@ REFUSED = (ValueError, TypeError)
         (BREAKOUT, {"frameskip": 0}, "frameskip must be a whole number from 1"),
         (BREAKOUT, {"frameskip": (2, 5)}, "frameskip must be a whole number"),
         (BREAKOUT, {"repeat_action_probability": 1.1}, "from 0 to 1"),
+        (BREAKOUT, {"reward_miss": "-1"}, "reward_miss must be a number"),
+        (BREAKOUT, {"reward_point": float("inf")}, "reward_point must be a number"),
         (BREAKOUT, {"lives": 0}, "lives must be"),
         (BREAKOUT, {"level": 2**40}, "level must be"),
         (BREAKOUT, {"serve_timeout": -1}, "or None"),
@@ -39,13 +39,19 @@ REFUSED = (ValueError, TypeError)
 )
 @pytest.mark.filterwarnings("ignore:.*not in the possible render_modes")
 def test_arguments(make, env_id, arguments, message):
-    with pytest.raises(REFUSED, match=message):
+    with pytest.raises(ValueError, match=message):
         make(env_id, **arguments)
 
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("num_envs", 0), ("num_threads", 0), ("autoreset_mode", "Never"), ("max_episode_steps", 0)],
+    [
+        ("num_envs", 0),
+        ("num_threads", 0),
+        ("autoreset_mode", "Never"),
+        ("max_episode_steps", 0),
+        ("copy", "no"),
+    ],
 )
 def test_arguments_of_a_batch(name, value):
     with pytest.raises(ValueError, match=f"{name} must be"):
@@ -71,7 +77,7 @@ def test_arguments_of_a_batch(name, value):
 def test_resets(make, arguments, message):
     env = make(MINESWEEPER).unwrapped
     before = env.get_state()
-    with pytest.raises(REFUSED, match=message):
+    with pytest.raises(ValueError, match=message):
         env.reset(**arguments)
     assert_same(env.get_state(), before)
 
@@ -97,7 +103,7 @@ def test_snapshots(env_id, changes, message):
     env.reset(seed=0)
     env.step(1)
     before = env.get_state()
-    with pytest.raises(REFUSED, match=message):
+    with pytest.raises(ValueError, match=message):
         env.set_state(before | {"steps": 5} | changes)
     with pytest.raises(ValueError, match="lacks version"):
         env.set_state({})

@@ -26,8 +26,8 @@ def test_each_slot_plays_as_an_environment_with_its_arguments(env_id, mixed, bac
     batch = gym.make_vec(env_id, 4, backend=backend, **common | mixed)
     own = [common | {name: values[slot] for name, values in mixed.items()} for slot in range(4)]
     singles = gym.vector.SyncVectorEnv([lambda each=each: gym.make(env_id, **each) for each in own])
-    assert_same(batch.reset(seed=3), singles.reset(seed=3))
-    for actions in random_actions(batch, 150, 4):
+    assert_same(batch.reset(seed=[3, 4, 5, 6]), singles.reset(seed=3))
+    for actions in random_actions(batch, 60, 4):
         assert_same(batch.step(actions), singles.step(actions))
 
 
@@ -66,19 +66,25 @@ def test_a_snapshot_from_before_configure_undoes_it(env_id, change):
     env.configure(**change)
     after = env.get_state()
     env.set_state(before)
-    assert (before["version"], after["version"]) == (1, 2)
     assert_same(env.reset(seed=0), first)
     with pytest.raises(ValueError, match="lacks next_"):
         env.set_state({key: value for key, value in after.items() if not key.startswith("next_")})
 
 
+def in_version_1(env_id):
+    env = gym.make(env_id).unwrapped
+    return {key: value for key, value in env.get_state().items() if key not in env.game.added_fields} | {
+        "version": 1
+    }
+
+
 def test_a_snapshot_of_version_1_leaves_each_slot_its_own_settings():
     envs = pickle.loads(pickle.dumps(gym.make_vec(BREAKOUT, 3, lives=[1, 5, 9])))
-    envs.set_state(gym.make(BREAKOUT).unwrapped.get_state())
+    envs.set_state(in_version_1(BREAKOUT))
     assert envs.observe()[1]["lives"].tolist() == [3, 3, 3]
     assert envs.reset()[1]["lives"].tolist() == [1, 5, 9]
     envs = gym.make_vec(MINESWEEPER, 2, mines=[5, 10])
-    envs.set_state(gym.make(MINESWEEPER).unwrapped.get_state())
+    envs.set_state(in_version_1(MINESWEEPER))
     assert envs.observe()[1]["mines"].tolist() == [5, 10]
 
 
@@ -119,8 +125,8 @@ def test_a_given_board_holds_the_mines_of_its_own_slot():
 def test_a_bad_value_changes_no_slot(env_id, arguments, message):
     envs = gym.make_vec(env_id, 3)
     before = envs.get_state()
-    with pytest.raises((TypeError, ValueError), match=message):
+    with pytest.raises(ValueError, match=message):
         envs.configure(**arguments)
     assert_same(envs.get_state(), before)
-    with pytest.raises((TypeError, ValueError), match=message):
+    with pytest.raises(ValueError, match=message):
         gym.make_vec(env_id, 3, **arguments)

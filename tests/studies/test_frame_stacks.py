@@ -21,7 +21,7 @@ def test_a_stack_is_that_of_gymnasiums_wrapper(env_id, frames, threads, mode, ba
     )
     theirs = gym.vector.SyncVectorEnv([lambda: wrapped(env_id, frames)] * 3, autoreset_mode=mode)
     assert ours.single_observation_space == theirs.single_observation_space
-    assert_same(ours.reset(seed=0), theirs.reset(seed=0))
+    assert_same(ours.reset(seed=[0, 1, 2]), theirs.reset(seed=0))
     for actions in random_actions(ours, 60, 3):
         assert_same(ours.step(actions), theirs.step(actions))
 
@@ -63,5 +63,5 @@ def test_snapshots_move_between_stacked_and_plain_games():
 
 
 def test_only_pixels_stack():
-    with pytest.raises(ValueError, match="frame_stack=4 needs obs_type='pixels', not 'state'"):
+    with pytest.raises(ValueError, match="frame_stack=4 needs obs_type='pixels', not 'centred'"):
         gym.make(BREAKOUT, frame_stack=4)

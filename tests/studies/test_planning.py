@@ -12,6 +12,12 @@ def played(env_id, slots, **arguments):
     return envs, [envs.step(actions) for actions in random_actions(envs, 3, slots)][-1]
 
 
+def seeds_of(seed, slots):
+    envs = gym.make_vec(BREAKOUT, slots)
+    envs.reset(seed=seed)
+    return envs.np_random_seed
+
+
 def test_observe_repeats_the_last_step(env_id):
     envs, (observations, *_, info) = played(env_id, 3)
     assert_same(envs.observe(), (observations, info))
@@ -53,7 +59,7 @@ def test_copy_slots_reads_before_it_writes(env_id):
 def test_a_bad_copy_changes_no_slot(source, target, message):
     envs, _ = played(MINESWEEPER, 4)
     before = envs.get_state()
-    with pytest.raises((TypeError, ValueError), match=message):
+    with pytest.raises(ValueError, match=message):
         envs.copy_slots(source, target)
     assert_same(envs.get_state(), before)
 
@@ -73,9 +79,9 @@ def test_a_slot_resamples_as_a_single_environment_does(env_id, backend):
     envs.copy_slots([0], [1, 2])
     env, states = gym.make(env_id, **short_games(env_id)).unwrapped, envs.get_state()
     envs.resample(40)
-    for slot in range(5):
+    for slot, seed in enumerate(seeds_of(40, 5)):
         env.set_state({key: values[slot] for key, values in states.items()})
-        env.resample(40 + slot)
+        env.resample(seed)
         assert_same(env.get_state(), {key: values[slot] for key, values in envs.get_state().items()})
 
 
@@ -143,7 +149,32 @@ def test_a_batch_has_one_seed_per_slot(env_id):
     assert_same(envs.get_state(), first)
     envs.reset(seed=7)
     envs.reset(seed=[None, 2**64 - 1, None])
-    assert envs.np_random_seed == (7, 2**64 - 1, 9)
+    assert envs.np_random_seed == (7, 2**64 - 1, seeds_of(7, 9)[2])
+
+
+def test_the_seeds_of_a_batch_never_change():
+    assert seeds_of(0, 3) == (0, 6044787324773282521, 2495045901611545454)
+    assert seeds_of(2**64 + 1, 2) == seeds_of(1, 2)
+
+
+@pytest.mark.parametrize("method", ["reset", "resample"])
+def test_two_seeds_share_no_game(method):
+    envs, keys, boards = gym.make_vec(MINESWEEPER, 4096, mines=20), [], []
+    for seed in (0, 1, 2, 4096, 2**64 - 1):
+        envs.reset(seed=9)
+        getattr(envs, method)(seed=seed)
+        envs.step(np.zeros(4096, int))
+        state = envs.get_state()
+        keys += state["rng_key"].tolist()
+        boards += [board.tobytes() for board in state["board"]]
+    assert len(set(keys)) == len(set(boards)) == 5 * 4096
+
+
+def test_a_list_resamples_each_slot_from_its_own_seed():
+    envs = gym.make_vec(BREAKOUT, 4)
+    envs.resample([3, None, 3, None])
+    first, second, third, fourth = envs.np_random_seed
+    assert first == third and len({first, second, fourth}) == 3
 
 
 @pytest.mark.parametrize("make", [gym.make, lambda env_id: gym.make_vec(env_id, 2)])

@@ -47,7 +47,7 @@ def test_a_task_is_the_same_however_it_is_reached(env_id, backend):
 )
 def test_tasks_never_change(env_id, digest):
     envs = gym.make_vec(env_id, 20_000, num_tasks=10**9)
-    envs.reset(seed=0)
+    envs.reset(seed=range(20_000))
     assert hashlib.sha256(content(envs).tobytes()).hexdigest()[:16] == digest
 
 
@@ -90,6 +90,6 @@ def test_random_walls_are_never_empty_and_practically_never_repeat():
 def test_a_bad_task_changes_no_slot(env_id, options, message):
     envs = gym.make_vec(env_id, 3)
     before = envs.get_state()
-    with pytest.raises((TypeError, ValueError), match=message):
+    with pytest.raises(ValueError, match=message):
         envs.reset(seed=5, options=options)
     assert_same(envs.get_state(), before)

@@ -10,7 +10,7 @@ from arcade_envs.breakout import constants as c
 from arcade_envs.breakout import physics, state, walls
 from arcade_envs.breakout.compiled.grey_frames import draw as draw
 from arcade_envs.breakout.state import Arrays, Info
-from arcade_envs.game import Output
+from arcade_envs.game.backend import Output
 
 _number = inline(random.number)
 _uniform = inline(random.uniform)
@@ -36,34 +36,48 @@ def reset(arrays: Arrays, which: np.ndarray) -> None:
 @kernel
 def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> None:
     settings = arrays.settings[0]
+    no_reward = _reward(settings, 0, 0)
     for slot in range(len(actions)):
-        game = arrays.slots[slot]
-        score, lives = game.score, game.lives
+        game, reward, glided = arrays.slots[slot], no_reward, False
         if _has_frames_left(settings, game) and game.steps < settings.step_limit:
             action = np.uint64(actions[slot])  # an unsigned index needs no test for wrapping
-            if settings.frameskip == 1 or not _glide(settings, game, action):
-                for _ in range(settings.frameskip):
-                    frame(settings, game, action)
-                    if not _has_frames_left(settings, game):
-                        break
+            if settings.stickiness == 0 and game.frames + settings.frameskip <= settings.frame_limit:
+                glided = _glide(settings, game, action) if game.served else _wait(settings, game, action)
+            if not glided:
+                reward = _play_frames(settings, game, action)
             game.steps += 1
         elif restart:
             _new_game(game)
-            score, lives = game.score, game.lives
-        out.reward[slot] = _reward(settings, game.score - score, lives - game.lives)
-        out.terminated[slot] = game.lives == 0
+        out.reward[slot] = reward
         out.truncated[slot] = (game.frames >= settings.frame_limit) | (game.steps >= settings.step_limit)
-        _observe(settings, game, slot, out.observation, out.info, out.info.task)
+        _write_positions(settings, game, slot, out.observation)
+        if not (settings.keeps_output and glided and game.in_output):
+            out.terminated[slot] = game.lives == 0
+            _write_the_rest(settings, game, slot, out.observation, out.info, out.info.task)
+            game.in_output = settings.keeps_output
 
 
 @kernel
 def observe(arrays: Arrays, out: Output) -> None:
+    settings = arrays.settings[0]
     for slot in range(len(arrays.slots)):
-        _observe(arrays.settings[0], arrays.slots[slot], slot, out.observation, out.info, out.info.task)
+        _write_positions(settings, arrays.slots[slot], slot, out.observation)
+        _write_the_rest(settings, arrays.slots[slot], slot, out.observation, out.info, out.info.task)
 
 
 @inline
-def _observe(settings: Any, game: Any, slot: int, vectors: np.ndarray | None, info: Info, tasks: Any) -> None:
+def _write_positions(settings: Any, game: Any, slot: int, vectors: np.ndarray | None) -> None:
+    """All that changes in `_glide` or `_wait`."""
+    if vectors is not None:
+        vector = vectors[slot]
+        vector[state.PADDLE_X] = (game.paddle_x - settings.paddle_x_origin) * settings.position_scale
+        vector[state.BALL_X] = (game.ball_x - settings.ball_x_origin * game.paddle_x) * settings.offset_scale
+        vector[state.BALL_Y] = (game.ball_y - settings.ball_y_origin) * settings.position_scale
+        vector[state.TIMER] = min(game.waited * settings.timer_scale, 1.0)
+
+
+@inline
+def _write_the_rest(settings: Any, game: Any, slot: int, vectors: Any, info: Info, tasks: Any) -> None:
     """Numba drops the code for an argument that is `None`, but not for a field of one."""
     info.score[slot], info.lives[slot], info.level[slot] = game.score, game.lives, game.level
     if tasks is not None:
@@ -71,13 +85,9 @@ def _observe(settings: Any, game: Any, slot: int, vectors: np.ndarray | None, in
     if vectors is None:
         return
     vector = vectors[slot]
-    vector[state.PADDLE_X] = (game.paddle_x - settings.paddle_x_origin) * settings.position_scale
-    vector[state.BALL_X] = (game.ball_x - settings.ball_x_origin * game.paddle_x) * settings.offset_scale
-    vector[state.BALL_Y] = (game.ball_y - settings.ball_y_origin) * settings.position_scale
     vector[state.BALL_VX] = game.ball_vx * settings.velocity_scale
     vector[state.BALL_VY] = game.ball_vy * settings.velocity_scale
     vector[state.SERVED] = game.served
-    vector[state.TIMER] = min(game.waited * settings.timer_scale, 1.0)
     vector[state.LEVEL] = 1.0 / game.level
     vector[state.SPEED] = game.speed / state.VELOCITY_SCALE
     vector[state.LIVES] = min(game.lives / game.first_lives, 1.0)
@@ -100,22 +110,46 @@ def _has_frames_left(settings: Any, game: Any) -> bool:
 
 
 @inline
+def _play_frames(settings: Any, game: Any, action: Any) -> float:
+    """A step, frame by frame. Returns its reward."""
+    score, lives = game.score, game.lives
+    for _ in range(settings.frameskip):
+        frame(settings, game, action)
+        if not _has_frames_left(settings, game):
+            break
+    return _reward(settings, game.score - score, lives - game.lives)
+
+
+@inline
+def _wait(settings: Any, game: Any, action: Any) -> bool:
+    """Play a whole step at once if the ball stays on the paddle. Returns whether it did."""
+    if (action == c.FIRE) | (game.waited + settings.frameskip > settings.serve_timeout):
+        return False
+    paddle_x = game.paddle_x
+    for _ in range(settings.frameskip):
+        paddle_x += _SHIFTS[action]
+    game.ball_x = game.paddle_x = on_field(game, paddle_x)
+    game.waited += settings.frameskip
+    game.frames, game.last_action = game.frames + settings.frameskip, action
+    return True
+
+
+@inline
 def _glide(settings: Any, game: Any, action: Any) -> bool:
     """Play a whole step at once if the ball touches nothing in it, as is usual. Returns whether it did."""
-    if settings.stickiness > 0 or game.frames + settings.frameskip > settings.frame_limit:
-        return False
     x, y, paddle_x = game.ball_x + game.ball_vx, game.ball_y + game.ball_vy, game.paddle_x + _SHIFTS[action]
     first_x, first_y = x, y
     for _ in range(settings.frameskip - 1):  # a product would round differently
         x, y, paddle_x = x + game.ball_vx, y + game.ball_vy, paddle_x + _SHIFTS[action]
     left, right, top, bottom = min(x, first_x), max(x, first_x), min(y, first_y), max(y, first_y)
-    if not (game.served & (game.hits_left > 0) & (left >= c.BALL_MIN_X) & (right <= c.BALL_MAX_X)):
+    reach = game.paddle_width / 2 + (c.RADIUS + 0.01 + c.PADDLE_SPEED * settings.frameskip)
+    gap = max(left - game.paddle_x, game.paddle_x - right)
+    clear_of_paddle = (bottom < c.CATCH_TOP) | (top > c.CATCH_BOTTOM) | (gap > reach)
+    within_walls = (left >= c.BALL_MIN_X) & (right <= c.BALL_MAX_X) & (bottom <= c.LOST_Y)
+    if not (within_walls & clear_of_paddle & (game.hits_left > 0)):
         return False
-    in_the_open = (top - c.RADIUS >= c.BRICKS_BOTTOM) & (bottom < c.CATCH_TOP)
-    past_paddle = (top > c.CATCH_BOTTOM) & (bottom <= c.LOST_Y)
-    if not (in_the_open | past_paddle) and (
-        bottom >= c.CATCH_TOP or (top < c.BALL_MIN_Y) | _may_hit_brick(game, left, right, top, bottom)
-    ):
+    among_bricks = top - c.RADIUS < c.BRICKS_BOTTOM
+    if among_bricks and (top < c.BALL_MIN_Y) | _may_hit_brick(game, left, right, top, bottom):
         return False
     game.ball_x, game.ball_y, game.paddle_x = x, y, on_field(game, paddle_x)
     game.frames, game.last_action = game.frames + settings.frameskip, action

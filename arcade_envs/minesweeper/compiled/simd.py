@@ -15,6 +15,7 @@ from numba.extending import intrinsic
 from arcade_envs._util.jit import inline
 
 LANES = 64
+ALL = np.uint64(2**LANES - 1)
 _BYTES, _FLAGS = ir.VectorType(ir.IntType(8), LANES), ir.VectorType(ir.IntType(1), LANES)
 
 
@@ -28,9 +29,37 @@ def one_hot(source: np.ndarray, first_code: int, codes: int, target: np.ndarray)
                 target.flat[code * size + index] = source[index] == first_code + code
         return
     for chunk in range(0, size, LANES):
-        start = min(chunk, size - LANES)  # the last one overlaps the one before, in place of a remainder
-        for code in range(codes):
-            _write_bits(target, code * size + start, where_equal(source, start, first_code + code))
+        one_hot_lanes(source, lanes_from(chunk, size), first_code, codes, target)
+
+
+@inline
+def one_hot_lanes(source: np.ndarray, start: int, first_code: int, codes: int, target: np.ndarray) -> None:
+    """The part of `one_hot` for the lanes from `start` on."""
+    for code in range(codes):
+        write_counts(target, code * len(source) + start, (), where_equal(source, start, first_code + code), 1)
+
+
+@inline
+def lanes_from(start: int, size: int) -> int:
+    """Where the lanes begin that hold `start`. The last overlap those before, and leave no remainder."""
+    return min(start, size - LANES)
+
+
+@inline
+def fill(array: np.ndarray, code: int) -> None:
+    if array.size < LANES:
+        array[:] = code
+        return
+    for chunk in range(0, array.size, LANES):
+        write_counts(array, lanes_from(chunk, array.size), (), ALL, code)
+
+
+@inline
+def where_equal_near(array: np.ndarray, start: int, code: int) -> Any:
+    """`where_equal` for lanes that may reach past either end of the array, where nothing is equal."""
+    inside = min(max(start, 0), len(array) - LANES)
+    bits, by = where_equal(array, inside, code), np.uint64(abs(start - inside))
+    return np.uint64(0) if by >= LANES else bits << by if start < 0 else bits >> by
 
 
 @intrinsic
@@ -39,8 +68,7 @@ def where_equal(typing_context: Any, array: Any, start: Any, code: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         lanes = builder.load(_address(context, builder, array, values[0], values[1]), align=1)
-        first_lane = builder.insert_element(_BYTES(None), values[2], ir.IntType(32)(0))
-        codes = builder.shuffle_vector(first_lane, first_lane, ir.VectorType(ir.IntType(32), LANES)(None))
+        codes = _repeated(builder, values[2])
         return builder.bitcast(builder.icmp_unsigned("==", lanes, codes), ir.IntType(LANES))
 
     return types.uint64(array, types.intp, types.int8), generate
@@ -68,14 +96,22 @@ def count_bits(typing_context: Any, bits: Any) -> Any:
 
 
 @intrinsic
-def _write_bits(typing_context: Any, array: Any, start: Any, bits: Any) -> Any:
-    """`array[start + i] = ` bit i."""
+def write_counts(typing_context: Any, array: Any, start: Any, terms: Any, but: Any, code: Any) -> Any:
+    """`array[start + i] = ` how many of the uint64 `terms` have bit i, or `code` if `but` has it."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        lanes = builder.zext(builder.bitcast(values[2], _FLAGS), _BYTES)
-        builder.store(lanes, _address(context, builder, array, values[0], values[1]), align=1)
+        counts = _BYTES(None)
+        for bits in cgutils.unpack_tuple(builder, values[2]):
+            counts = builder.add(counts, builder.zext(builder.bitcast(bits, _FLAGS), _BYTES))
+        lanes = builder.select(builder.bitcast(values[3], _FLAGS), _repeated(builder, values[4]), counts)
+        builder.store(lanes, _address(context, builder, array, *values[:2]), align=1)
 
-    return types.void(array, types.intp, types.uint64), generate
+    return types.void(array, types.intp, terms, types.uint64, types.int8), generate
+
+
+def _repeated(builder: Any, code: Any) -> Any:
+    first_lane = builder.insert_element(_BYTES(None), code, ir.IntType(32)(0))
+    return builder.shuffle_vector(first_lane, first_lane, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, start: Any) -> Any:

@@ -1,4 +1,4 @@
-"""New arrays for every step of a batch, as cheaply as their size allows."""
+"""The arrays that the steps of a batch fill: new ones, as cheaply as their size allows, or the same ones."""
 
 import math
 import weakref
@@ -46,3 +46,13 @@ def _recycled(spare: deque[np.ndarray], shape: tuple[int, ...], dtype: np.dtype)
     lease = np.frombuffer(block.data, dtype)
     weakref.finalize(lease, spare.append, block)
     return lease.reshape(shape)
+
+
+def read_only(out: Output) -> Output:
+    """Views of the same arrays, through which nobody can spoil them."""
+    info = out.info._replace(**{key: locked(values) for key, values in out.info_dict().items()})
+    return Output._make([*map(locked, out[:-1]), info])
+
+
+def locked(array: np.ndarray) -> np.ndarray:
+    return np.asarray(array.data.toreadonly())  # unlike a flag, this cannot be switched back
