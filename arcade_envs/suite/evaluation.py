@@ -16,9 +16,7 @@ import numpy as np
 from arcade_envs._util import checks
 from arcade_envs._util.files import check_writable
 from arcade_envs.agent import Setup
-from arcade_envs.bench import Agent, bench, episode_seed
-from arcade_envs.loading import arguments_for
-from arcade_envs.registry import game_spec
+from arcade_envs.bench import Agent, bench, play_here
 from arcade_envs.suite.curves import Curve, checked_method, checked_seed, checked_steps
 from arcade_envs.suite.problems import PROBLEMS, TEST_SEED, Problem
 
@@ -31,9 +29,12 @@ def evaluate(
     `agent` is a function from a batch of observations to actions, a policy, or anything that `bench` takes.
     `seed` and `steps` say which training run it comes from, and how many steps its games have taken.
     """
-    if problem not in PROBLEMS.values():
+    if not isinstance(problem, Problem):
         problem = PROBLEMS[checks.one_of("problem", problem, PROBLEMS)]
-    assert isinstance(problem, Problem)
+    if problem not in PROBLEMS.values():
+        raise ValueError(
+            f"the problem {problem.name} differs from the suite's, so its scores would not compare"
+        )
     steps, folder = checked_steps(_plain(steps), problem), Path(folder).expanduser()
     curve = Curve.in_folder(folder, problem, checked_method(method), checked_seed(_plain(seed)))
     folder.mkdir(parents=True, exist_ok=True)
@@ -54,19 +55,7 @@ def score_of(problem: Problem, agent: Any) -> float:
     if not hasattr(agent, "obs_type"):
         one: Any = gym.make_vec(problem.env_id, **rules)
         policy = _Function(agent, rules["obs_type"], int(one.single_action_space.n))
-    envs = gym.make_vec(
-        problem.env_id,
-        problem.episodes,
-        autoreset_mode="Disabled",
-        **arguments_for(policy, problem.env_id, rules),
-    )
-    observations, _ = envs.reset(seed=[episode_seed(TEST_SEED, n) for n in range(problem.episodes)])
-    playing, actions = np.arange(problem.episodes), np.zeros(problem.episodes, np.int64)
-    while len(playing):
-        actions[playing] = policy(observations[playing], playing)
-        observations, _, terminated, truncated, info = envs.step(actions)
-        playing = playing[~(terminated | truncated)[playing]]
-    return float(info["is_success" if game_spec(problem.env_id).metric == "win_rate" else "score"].mean())
+    return float(play_here(policy, problem.env_id, problem.test_kwargs, problem.episodes, TEST_SEED).mean())
 
 
 def _score_in_a_worker(problem: Problem, entrant: Any, rules: dict[str, Any]) -> float:
@@ -89,7 +78,7 @@ def _score_in_a_worker(problem: Problem, entrant: Any, rules: dict[str, Any]) ->
 
 @dataclass
 class _Function:
-    """A plain function as a policy. Its batches are filled up to a power of two, since JAX compiles each size."""
+    """A plain function as a policy. Batches are filled up to a power of two, as JAX compiles each size."""
 
     function: Callable[[np.ndarray], Any]
     obs_type: str
