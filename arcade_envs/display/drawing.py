@@ -13,7 +13,7 @@ Size = tuple[int, int]
 WHITE: Colour = (255, 255, 255)
 BLACK: Colour = (0, 0, 0)
 
-_OVERSAMPLING = 4
+_OVERSAMPLING, _MEASURING_SIZE = 4, 160
 
 
 def mix(colour: Colour, other: Colour, share: float) -> Colour:
@@ -101,8 +101,13 @@ def lettering(words: str, size: float, colour: Colour) -> pygame.Surface:
 
 
 def width_of(words: str, size: float) -> float:
-    """Of their `lettering`."""
-    return font(round(size * _OVERSAMPLING)).size(words)[0] / _OVERSAMPLING
+    """About that of their `lettering`."""
+    return sum(map(_width_of_letter, words)) * size
+
+
+@functools.lru_cache(maxsize=1024)
+def _width_of_letter(letter: str) -> float:
+    return font(_MEASURING_SIZE).size(letter)[0] / _MEASURING_SIZE
 
 
 def as_surface(pixels: np.ndarray) -> pygame.Surface:

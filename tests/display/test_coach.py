@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 import pygame
 import pytest
-from arcade_envs.minesweeper.analysis.positions import level_of
 from visitor import Visitor
 
 from arcade_envs import minesweeper
 from arcade_envs.cli import main
 from arcade_envs.display.drawing import WHITE
 from arcade_envs.display.widgets import RED
+from arcade_envs.minesweeper.analysis.positions import level_of
 from arcade_envs.minesweeper.codes import FLAG, HIDDEN
 from arcade_envs.minesweeper.ui import coach, tiles
 from arcade_envs.replay import archive, load_replay
@@ -76,6 +76,16 @@ def test_with_no_safe_cell_a_hint_says_so_and_shows_the_best_guess():
     assert headline == "No cell is certainly safe"
     assert "28.6%" in detail  # two mines in seven cells
     assert visitor.ring_around(minesweeper.best_move(visitor.state("grid"), 3)) == WHITE
+
+
+def test_a_hint_promises_a_safe_first_click_only_before_the_mines_are_laid():
+    visitor = Visitor("play minesweeper --rows 3 --cols 3 --mines 6")
+    visitor.type("h")
+    assert visitor.screen.status()[0] == "The first click is safe anywhere"
+    visitor.reveal((1, 1))
+    assert not visitor.screen.notes()["practice"]
+    visitor.type("t h")
+    assert "66.7% chance" in visitor.screen.status()[1]
 
 
 def test_a_tangled_position_gets_a_move_but_no_heat_map(monkeypatch):

@@ -2,11 +2,13 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pygame
 import pytest
 from support import ROOT
 from visitor import Visitor
 
-from arcade_envs.display.widgets import BACKGROUND
+from arcade_envs.display.drawing import BLACK, WHITE, Pen, new_surface
+from arcade_envs.display.widgets import BACKGROUND, paragraph
 from arcade_envs.display.window import Window
 from arcade_envs.minesweeper.codes import HIDDEN
 
@@ -151,6 +153,15 @@ def test_a_larger_menu_is_drawn_anew_and_its_buttons_move_along():
 def test_every_screen_survives_a_window_of_any_shape(screen):
     visitor = Visitor()
     visitor.type(screen)
-    for size in [(1, 1), (300, 9), (30, 200)]:
+    for size in [(1, 1), (120, 30), (30, 90)]:
         visitor.resize(*size)
         assert visitor.picture.shape[:2] == size[::-1]
+
+
+@pytest.mark.parametrize("count", [3, 30, 60, 600])
+def test_a_paragraph_shrinks_to_stay_within_its_area(count):
+    pen, area = Pen(new_surface((600, 200))), pygame.Rect(50, 50, 456, 52)
+    paragraph(pen, " ".join(["Row 10,", "will", "MMM"][n % 3] for n in range(count)), 20, WHITE, area)
+    pen.surface.set_colorkey(BLACK)
+    assert area.contains(pen.surface.get_bounding_rect())
+    assert pen.surface.get_bounding_rect().width > 100

@@ -10,6 +10,7 @@ from visitor import Visitor
 
 from arcade_envs.cli import main
 from arcade_envs.controller import Controller
+from arcade_envs.display.play import Play
 from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN
 from arcade_envs.minesweeper.ui import play as minesweeper_controls
 from arcade_envs.replay import archive, last_game_path, load_replay
@@ -72,9 +73,10 @@ def test_closing_the_window_in_a_review_ends_the_command(lost_game):
 
 
 def test_every_finished_game_is_kept_and_the_best_outlives_the_cap(clock, best_file, monkeypatch):
-    def win(seconds, first=""):
-        visitor.type(f"r {first}")
+    def win(seconds, keys=""):
+        visitor.type("r")
         visitor.reveal((1, 1))
+        visitor.type(keys)
         clock.sleep(seconds)
         visitor.reveal(*np.argwhere(~visitor.state("board") & (visitor.state("grid") == HIDDEN)))
 
@@ -126,3 +128,27 @@ def test_a_plain_controller_is_run_and_recorded(monkeypatch):
     )
     assert main(["play", "minesweeper", "--record", "games"]) == 0
     assert [load_replay(path).actions for path in Path("games").iterdir()] == [[7]]
+
+
+def test_a_game_that_derives_from_play_gets_the_question_and_the_menu(monkeypatch):
+    class Own(Play):
+        begin = retry = None
+
+        def under_way(self):
+            return True
+
+        def advance(self):
+            self.window.show(pygame.Surface(self.size), 60)
+
+    def start(env_id, settings, seed):
+        (own := Own(env_id, settings)).open("Own", (500, 300))
+        return own
+
+    monkeypatch.setattr(minesweeper_controls, "start", start)
+    visitor = Visitor("play minesweeper")
+    visitor.type("escape")
+    assert visitor.picture.any()
+    visitor.type("escape")
+    assert not visitor.picture.any()
+    visitor.type("m")
+    assert visitor.screen is visitor.menu

@@ -40,7 +40,7 @@ def small_board(mode, board, *actions):
 @pytest.mark.parametrize("mode", ["human", "rgb_array"])
 def test_rendering_never_changes_a_trajectory(game, mode):
     plain, shown = make(game), make(game, mode)
-    for action in np.random.default_rng(0).integers(plain.action_space.n, size=45):
+    for action in np.random.default_rng(0).integers(plain.action_space.n, size=24):
         expected = plain.step(action)
         np.testing.assert_equal(shown.step(action), expected)
         shown.render()

@@ -47,11 +47,12 @@ def test_any_picture_of_minesweeper_is_the_one_of_the_game():
         assert np.array_equal(picture(reel, index), pictures[index])
 
 
-def test_seeking_in_breakout_reaches_the_same_pictures():
-    actions = random_actions(gym.make(BREAKOUT, backend="numpy"), 140) * (np.arange(140) > 125)
+def test_seeking_in_breakout_reaches_the_same_pictures(monkeypatch):
+    monkeypatch.setattr("arcade_envs.replay.reel._STEPS_PER_KEYFRAME", 8)
+    actions = random_actions(gym.make(BREAKOUT, backend="numpy"), 20) * (np.arange(20) > 5)
     replay, pictures = recorded(BREAKOUT, actions, frameskip=1, serve_timeout=None)
     reel = reel_of(replay)
-    for index in (140, 135, 3, 128, 139, 127):
+    for index in (20, 15, 3, 8, 19, 7):
         assert np.array_equal(picture(reel, index), pictures[index])
 
 

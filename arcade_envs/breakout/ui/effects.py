@@ -1,6 +1,7 @@
 """Sparks and sounds. They are found by comparing frames, so the game knows nothing of them."""
 
 import bisect
+import functools
 import io
 import logging
 import wave
@@ -91,13 +92,14 @@ def load_sounds() -> dict[str, "pygame.mixer.Sound"]:
     """The tunes by name, or none where there is no audio device."""
     try:
         pygame.mixer.init(_RATE, buffer=_BUFFER)
-        return {name: pygame.mixer.Sound(_as_wav(*tune)) for name, tune in TUNES.items()}
+        return {name: pygame.mixer.Sound(io.BytesIO(_as_wav(*tune))) for name, tune in TUNES.items()}
     except (pygame.error, NotImplementedError) as error:  # the latter from a build without a mixer
         logging.getLogger(__name__).info("The game is silent: %s", error)
         return {}
 
 
-def _as_wav(seconds: float, notes: tuple[int, ...]) -> io.BytesIO:
+@functools.cache
+def _as_wav(seconds: float, notes: tuple[int, ...]) -> bytes:
     """A file, since the mixer then converts it to whatever the device takes."""
     time = np.arange(round(seconds * _RATE)) / _RATE
     phase = 2 * np.pi * 440 * 2 ** (np.array(notes)[:, None] / 12) * time
@@ -106,5 +108,4 @@ def _as_wav(seconds: float, notes: tuple[int, ...]) -> io.BytesIO:
     with wave.open(file := io.BytesIO(), "wb") as sound:
         sound.setparams((1, 2, _RATE, 0, "NONE", ""))
         sound.writeframes((samples * 2**15).astype(np.int16).tobytes())
-    file.seek(0)
-    return file
+    return file.getvalue()

@@ -1,10 +1,11 @@
 """Proofs and hints on the board. The solver works on threads, so the window answers while Numba compiles."""
 
+import functools
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pygame
@@ -99,8 +100,8 @@ class _Advice(NamedTuple):
 class Hints:
     """Each press shows more: the clues to look at, then the step that they allow, then the heat map."""
 
-    def __init__(self, first_click: str) -> None:
-        self.degree, self._first_click = OFF, first_click
+    def __init__(self) -> None:
+        self.degree = OFF
         self.advice: _Advice | None = None
         """For the position and the degree at hand. None while it is being worked out."""
         self.lesson: Lesson | None = None
@@ -116,9 +117,11 @@ class Hints:
         """The heat map stays on from move to move. A lesser hint is for one position."""
         self.degree = HEAT_MAP if self.degree == HEAT_MAP else OFF
 
-    def update(self, grid: np.ndarray | None, mines: int) -> None:
+    def update(self, grid: np.ndarray | None, mines: int, first_click: str) -> None:
         """Call it once a frame, with the grid unless there is no move to make."""
-        self.advice = self._ask(unmarked(grid), mines) if self.degree and grid is not None else None
+        self.advice = None
+        if self.degree and grid is not None:
+            self.advice = self._ask(unmarked(grid), mines, first_click, self.degree == HEAT_MAP)
         if grid is None or self.advice is None or self.advice.proof is None or self.degree == HEAT_MAP:
             self.lesson = None
         elif self.lesson is None or grid.tobytes() != self._taught:
@@ -158,18 +161,18 @@ class Hints:
         elif self.degree == HEAT_MAP and self.advice.position and self.advice.position.chances is not None:
             scene.tiles = tiles.with_heat(scene.tiles, self.advice.position.chances)
 
-    def _ask(self, grid: np.ndarray, mines: int) -> _Advice | None:
-        question = grid.tobytes(), mines, (with_chances := self.degree == HEAT_MAP)
+    def _ask(self, grid: np.ndarray, *terms: Any) -> _Advice | None:
+        question = grid.tobytes(), terms
         if question != self._question and (self._answer is None or self._answer.done()):
-            self._question = question
-            self._answer = in_background(lambda: self._advise(grid, mines, with_chances))
+            self._question, self._answer = question, in_background(functools.partial(_advise, grid, *terms))
         assert self._answer is not None
         return self._answer.result() if question == self._question and self._answer.done() else None
 
-    def _advise(self, grid: np.ndarray, mines: int, with_chances: bool) -> _Advice:
-        if not with_chances and (grid < HIDDEN).any():
-            with suppress(minesweeper.TooTangledError):
-                if proof := explain(grid, mines):
-                    return _Advice(proof.cell, proof)
-        position = Assessment(grid, mines, self._first_click)
-        return _Advice(position.best, position.proof, position)
+
+def _advise(grid: np.ndarray, mines: int, first_click: str, with_chances: bool) -> _Advice:
+    if not with_chances and (grid < HIDDEN).any():
+        with suppress(minesweeper.TooTangledError):
+            if proof := explain(grid, mines):
+                return _Advice(proof.cell, proof)
+    position = Assessment(grid, mines, first_click)
+    return _Advice(position.best, position.proof, position)

@@ -86,15 +86,17 @@ class Drills(Screen):
             self._set(found)
         if self.answer is None and self._grading and self._grading.done():
             self.answer = answer = self._grading.result()
-            self.lesson = answer.proof and coach.Lesson(answer.proof, self.grid)
+            self.lesson = coach.Lesson(answer.proof, self.grid) if answer.proof else None
             self._results.append(answer.grade.kind not in MISTAKES)
         self.present(self._draw, self.words())
 
     def words(self) -> tuple[str, str]:
-        if not self._seeking.done():
+        if self.position is None and (not self._seeking.done() or self._seeking.result()):
             return "Looking for a position", "The solver compiles on its first use, in about half a minute."
         if self.position is None:
             return "No more mistakes to practise", "They come from your latest games. Next starts again."
+        if self.answer is None and self._grading:
+            return coach.WAITING
         if self.answer is None:
             level = _LEVELS.get(self._source)
             about = f"{self._source}: {LEVELS[level]}." if level else "You went wrong here in a game."

@@ -90,7 +90,7 @@ class MinesweeperController(Play):
         self.view = View(options.rows, options.cols, _FOOTER_HEIGHT)
         self.open(menu.title(asdict(options)), self.view.size_for(_USUAL_CELL))
         self.view.fit(self.size)
-        self.question_marks, self.hints = True, coach.Hints(options.first_click)
+        self.question_marks, self.hints = True, coach.Hints()
         self._deal, self._seeded, self._mouse = deal, seed is not None, Mouse()
         self._compiling = None
         if options.no_guess:
@@ -104,7 +104,7 @@ class MinesweeperController(Play):
             self.take_up(*self._deal(int(self.env.np_random.integers(2**63))))
 
     def retry(self) -> None:
-        if self.game.slots["laid"][0]:
+        if self._is_laid:
             self.take_up(self.game.get_state()["board"][0], self._start)
 
     def take_up(self, board: np.ndarray, grid: np.ndarray) -> None:
@@ -142,8 +142,10 @@ class MinesweeperController(Play):
 
     def advance(self) -> None:
         self._finish_search()
-        self.hints.update(None if self.over or self.paused else self._grid, tiles.mine_total(self.game))
-        self._assisted |= self.hints.advice is not None
+        grid = None if self.over or self.paused else self._grid
+        first_click = "any" if self._is_laid else self.game.options.first_click  # laid mines spare nobody
+        self.hints.update(grid, tiles.mine_total(self.game), first_click)
+        self._assisted |= self._is_laid and self.hints.advice is not None
         self.present(self._draw, (int(self.clock()), self.status()))
 
     def status(self) -> tuple[str, str]:
@@ -166,6 +168,10 @@ class MinesweeperController(Play):
     def _grid(self) -> np.ndarray:
         return self.game.grids[0].reshape(self.game.shape)
 
+    @property
+    def _is_laid(self) -> bool:
+        return bool(self.game.slots["laid"][0])
+
     def _reset(self, seed: int | None = None) -> None:
         self.env.reset(seed=seed)  # first, since the replay of the last game takes its notes then
         self._start, self._known = self._grid.copy(), self._seeded
@@ -187,9 +193,9 @@ class MinesweeperController(Play):
         if self.over or self._search or (move == MARK and shown < HIDDEN):  # the last is half of a chord
             return
         self._clicks += 1
-        if move == REVEAL and shown == HIDDEN and not self.game.slots["laid"][0]:
+        if move == REVEAL and shown == HIDDEN and not (self._is_laid and self._first_click):
             self._first_click = cell
-            if self.game.options.no_guess:
+            if self.game.options.no_guess and not self._is_laid:
                 self._search = _lay_no_guess_board(self.game, self._action(REVEAL, cell))
                 self._verdict = None
                 return
