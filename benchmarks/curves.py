@@ -9,13 +9,13 @@ from pathlib import Path
 
 from arcade_envs.baselines import WEIGHTS
 from arcade_envs.baselines.curves import draw_curves
-from arcade_envs.baselines.records import Record, read_weights
+from arcade_envs.loading.records import Record, read_record
 
 
 def main(path: str) -> None:
     runs: dict[str, list[Record]] = defaultdict(list)
     for file in sorted(WEIGHTS.glob("*.safetensors")):
-        if (record := read_weights(file)[1]).curves:
+        if (record := read_record(file)).curves:
             runs[f"{record.recipe} on {record.env_id}"].append(record)
     draw_curves(runs, Path(path))
 

@@ -1,43 +1,52 @@
-"""The picture of learning curves."""
+"""Learning curves, as a picture and for TensorBoard."""
 
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
+from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
 
 from arcade_envs._util.files import replacing
-from arcade_envs.baselines.records import Record
+from arcade_envs.loading.records import Record
 
 COLUMNS = 3
 
 
+class EventFile:
+    """Torch's `SummaryWriter` writes on a thread of its own, where a full disk ends in a traceback."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / f"events.out.tfevents.{time.time_ns()}"
+
+    def add(self, step: int, figures: Mapping[str, float]) -> None:
+        values = [Summary.Value(tag=name, simple_value=value) for name, value in figures.items()]
+        event = Event(wall_time=time.time(), step=step, summary=Summary(value=values))
+        with self.path.open("ab") as file:
+            RecordWriter(file).write(event.SerializeToString())
+
+
 def draw_curves(runs: Mapping[str, Sequence[Record]], path: Path) -> None:
-    """For each title, one panel per figure of its runs. A name's part after a colon is a line's label."""
-    panels: dict[tuple[str, str], dict[str, list[list[float]]]] = {}
-    for title, records in runs.items():
+    """One panel for the runs under each title. A curve's name may end in a colon and its label."""
+    from matplotlib.figure import Figure  # it takes half a second
+    from matplotlib.ticker import EngFormatter
+
+    rows, columns = -(-len(runs) // COLUMNS), min(COLUMNS, len(runs))
+    figure = Figure(figsize=(1 + 4 * columns, 3.4 * rows), layout="constrained")
+    for place, (title, records) in enumerate(runs.items(), 1):
+        axes = figure.add_subplot(rows, columns, place, xlabel="steps of the recipe")
+        axes.set_title(title, fontsize="medium", parse_math=False)
         for record in records:
             for name, curve in record.curves.items():
                 quantity, _, label = name.partition(": ")
-                panels.setdefault((title, quantity), {})[label or f"seed {record.seed}"] = curve
-    panels = panels or {(title, "too few games have ended"): {} for title in runs}
-    rows, columns = -(-len(panels) // COLUMNS), min(COLUMNS, len(panels))
-    figure = Figure(figsize=(1 + 4 * columns, 3.4 * rows), layout="constrained")
-    for place, ((title, quantity), lines) in enumerate(panels.items(), 1):
-        axes = figure.add_subplot(rows, columns, place, xlabel="steps", ylabel=f"{quantity}, in training")
-        for label, curve in lines.items():
-            axes.plot(*zip(*curve, strict=True), ".-", markersize=3, linewidth=1, label=label)
-        axes.set_title(
-            f"{title}\n{next(iter(lines))}" if len(lines) == 1 else title, fontsize="medium", parse_math=False
-        )
+                axes.plot(*zip(*curve, strict=True), ".-", label=label or f"seed {record.seed}")
+                axes.set_ylabel(f"{quantity} in evaluation games")
         axes.xaxis.set_major_formatter(EngFormatter())
-        if "lost" in quantity:
-            axes.set_yscale("symlog", linthresh=0.1 if "%" in quantity else 1)
+        axes.yaxis.set_major_formatter("{x:,.10g}")
         axes.set_ylim(bottom=min(0, axes.dataLim.y0))
         axes.grid(alpha=0.3)
-        if len(lines) > 1:
-            axes.legend(
-                fontsize="small", loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2, frameon=False
-            )
+        if len(axes.lines) > 1:
+            axes.legend(fontsize="small", loc="lower right")
     with replacing(path) as draft:
         figure.savefig(draft, dpi=90)

@@ -1,16 +1,12 @@
-"""Layers that several recipes share, and the policy through which Stable-Baselines3 trains a network."""
+"""Layers that several recipes share, and the player of a network."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import torch
-from stable_baselines3.common.distributions import CategoricalDistribution
-from stable_baselines3.common.policies import ActorCriticPolicy
-from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from arcade_envs.baselines.muon import Muon
+_INPUTS_AT_ONCE = 100_000  # few enough for the processor's cache
 
 
 class Standardise(nn.Module):
@@ -41,14 +37,14 @@ class DenseNetwork(nn.Module):
     def __init__(self, inputs: int, actions: int, width: int) -> None:
         super().__init__()
         self.standardise = Standardise(inputs)
-        self.actor, self.critic = dense(inputs, width, actions), dense(inputs, width // 2, 1)
+        self.actor, self.critic = dense(inputs, width, actions), dense(inputs, max(width // 2, 1), 1)
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         inputs = self.standardise(observations.flatten(1).float())
         return self.actor(inputs), self.critic(inputs)
 
 
-def dense(inputs: int, width: int, outputs: int) -> nn.Module:
+def dense(inputs: int, width: int, outputs: int) -> nn.Sequential:
     hidden = [nn.Linear(inputs, width), nn.ReLU(inplace=True), nn.Linear(width, width), nn.ReLU(inplace=True)]
     return nn.Sequential(*hidden, head(width, outputs))
 
@@ -56,58 +52,28 @@ def dense(inputs: int, width: int, outputs: int) -> nn.Module:
 def head(inputs: int, outputs: int) -> nn.Linear:
     """A last layer that starts near zero, so that every action is tried."""
     layer = nn.Linear(inputs, outputs)
-    ActorCriticPolicy.init_weights(layer, gain=0.01)
+    nn.init.orthogonal_(layer.weight, gain=0.01)
+    nn.init.zeros_(layer.bias)
     return layer
 
 
-class NetworkPolicy(ActorCriticPolicy):
-    """A policy around any network from observations to `(logits, values)`, trained by Muon.
-
-    It works on the logits directly, since Torch's distributions cost as much as a small network.
-    """
-
-    def __init__(self, *spaces_and_rate: Any, make_network: Callable[[], nn.Module], **options: Any) -> None:
-        self.make_network = make_network
-        super().__init__(*spaces_and_rate, **options)
-
-    def _build(self, lr_schedule: Schedule) -> None:
-        self.network, self.action_net = self.make_network(), nn.Identity()
-        self.optimizer = Muon(self.parameters(), lr_schedule(1))
-
-    def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
-        logits, values = self.network(obs)
-        log_odds = logits.log_softmax(1)
-        gumbel = 0 if deterministic else -(-torch.rand_like(logits).log()).log()
-        actions = (log_odds + gumbel).argmax(1, keepdim=True)
-        return actions[:, 0], values, log_odds.gather(1, actions)[:, 0]
-
-    def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        logits, values = self.network(obs)
-        log_odds = logits.log_softmax(1)
-        return values, log_odds.gather(1, actions[:, None])[:, 0], -(log_odds.exp() * log_odds).sum(1)
-
-    def predict_values(self, obs: Any) -> Tensor:
-        return self.network(obs)[1]
-
-    def get_distribution(self, obs: Any) -> CategoricalDistribution:
-        logits = self.network(obs)[0]
-        return CategoricalDistribution(logits.shape[1]).proba_distribution(logits)
-
-
 class BestAction:
-    """Plays the highest logit."""
+    """Plays the highest logit, which is the first of a network's outputs."""
 
-    def __init__(self, network: nn.Module, obs_type: str) -> None:
-        self.network, self.obs_type = network.eval(), obs_type
+    def __init__(
+        self, network: nn.Module, obs_type: str, inputs: Callable[[np.ndarray], np.ndarray] = np.asarray
+    ) -> None:
+        self.network, self.obs_type, self.inputs = network.eval(), obs_type, inputs
 
-    @torch.inference_mode()
     def __call__(self, observations: np.ndarray, episodes: np.ndarray) -> np.ndarray:
-        rows_at_once = max(1, 100_000 // observations[0].size)  # small enough for the processor's cache
-        parts = torch.as_tensor(observations).split(rows_at_once)
-        return torch.cat([first_best(self.network(part)[0]) for part in parts]).numpy()
+        inputs = self.inputs(observations)
+        rows = max(1, _INPUTS_AT_ONCE // inputs[0].size)
+        with torch.inference_mode():
+            parts = [torch.tensor(inputs[start : start + rows]) for start in range(0, len(inputs), rows)]
+            return first_best(np.concatenate([self.network(part)[0].numpy() for part in parts]))
 
 
-def first_best(scores: Tensor) -> Tensor:
+def first_best(scores: np.ndarray) -> np.ndarray:
     """`argmax`, with ties kept from rounding, which varies with the size of the batch."""
-    best = scores.amax(1, keepdim=True)
-    return (scores >= best - 1e-4 * (1 + best.abs())).byte().argmax(1)
+    best = scores.max(1, keepdims=True)
+    return (scores >= best - 1e-4 * (1 + abs(best))).argmax(1)

@@ -1,6 +1,7 @@
 """What a way of training must offer, and how a name leads to one."""
 
 import dataclasses
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -12,12 +13,11 @@ import torch
 from arcade_envs._util import checks
 from arcade_envs.agent import Policy, Setup
 from arcade_envs.game import Late
+from arcade_envs.loading.conditions import former_names, recipes
 from arcade_envs.loading.imports import import_callable
-from arcade_envs.registry import game_spec
 
 Tensors = dict[str, torch.Tensor]
 
-_FOR_ANY_GAME: dict[str, Late[Any]] = {"ppo": Late("arcade_envs.baselines.ppo:PlainPPO")}
 _MOST = 2**24
 _CHECKS: dict[Any, Callable[[str, Any], Any]] = {
     int: partial(checks.whole_number, low=1, high=_MOST),
@@ -33,7 +33,10 @@ def count_from(low: int, default: int) -> Any:
 
 
 class Learner(Protocol):
-    """A network in training, with its optimiser and its games."""
+    """A network in training, with its optimiser and its games.
+
+    It may also count `game_steps`: every step that any of its games has taken.
+    """
 
     checkpoint: str
     """The name of the file for `save` and `restore`."""
@@ -47,7 +50,7 @@ class Learner(Protocol):
         """Play and learn a little. `progress` runs from 0 to 1 over the budget."""
 
     def figures(self) -> dict[str, float]:
-        """How the games have gone since the last call."""
+        """How training has gone since the last call, for TensorBoard."""
 
     def save(self, path: Path) -> None: ...
 
@@ -61,7 +64,11 @@ class Recipe(ABC):
     sees: ClassVar[str]
     """The observation and all that is done to it, in words."""
     obs_type: ClassVar[str | None] = None
-    """None is the game's default."""
+    """None is the id's default, or the one that `--set` gives."""
+    decides: ClassVar[tuple[str, ...]] = ()
+    """The game's arguments that training replaces, as patterns such as `reward_*`. They are refused."""
+    threads: ClassVar[int | None] = None
+    """Torch's CPU threads, unless `--threads` says otherwise. None is one per core."""
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -83,15 +90,28 @@ class Recipe(ABC):
         """The name of the packaged weights that suit the setup."""
         return None
 
+    def upgraded(self, tensors: Tensors) -> Tensors:
+        """Weights of format versions 1 and 2, under the names that the network gives them."""
+        return tensors
+
+
+class Retired(Recipe):
+    """A recipe that has no trainer, and only plays stored weights."""
+
+    def default_steps(self, setup: Setup) -> int:
+        return 0
+
+    def learner(self, setup: Setup, device: torch.device) -> Learner:
+        raise ValueError(f"{type(self).__name__} only plays stored weights, and cannot train")
+
 
 def recipe_class(name: str, env_id: str) -> type[Recipe]:
-    """One of the game's recipes, or the `module:name` or `file.py:name` of another."""
+    """One of the game's recipes, or the `module:name` or `file.py:name` of another, which is imported."""
     if ":" not in name:
-        recipes = {**_FOR_ANY_GAME, **game_spec(env_id).recipes}
-        return recipes[checks.one_of(f"the recipe for {env_id}", name, recipes)].load()
+        return recipes(env_id)[checks.one_of(f"the recipe for {env_id}", name, recipes(env_id))].load()
     found = import_callable(name)
     if not (isinstance(found, type) and issubclass(found, Recipe)):
-        raise TypeError(f"{name} must be a subclass of arcade_envs.baselines.Recipe")
+        raise ValueError(f"{name} must be a subclass of arcade_envs.baselines.Recipe")
     return found
 
 
@@ -99,3 +119,20 @@ def make_recipe(name: str, env_id: str, settings: Mapping[str, Any]) -> Recipe:
     found = recipe_class(name, env_id)
     checks.known_keys(f"setting of {name}", settings, [field.name for field in dataclasses.fields(found)])
     return found(**settings)
+
+
+def packaged(env_id: str) -> dict[str, Late[Any]]:
+    """The recipes that a stored file may name, since they run no code from outside the package."""
+    return former_names(env_id) | recipes(env_id)
+
+
+def plays_as(recipe: Recipe, env_id: str) -> str | None:
+    """The packaged recipe that this one is, or of which it changes only the settings."""
+    names = {late.reference: name for name, late in reversed(packaged(env_id).items())}
+    for kind in type(recipe).__mro__:
+        if name := names.get(f"{kind.__module__}:{kind.__qualname__}"):
+            return name
+        own = {name: part for name, part in vars(kind).items() if not name.startswith("__")}
+        if "obs_type" in own or any(inspect.isroutine(part) or callable(part) for part in own.values()):
+            break
+    return None

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="ppo (the default), another of the game's such as ppo-pixels or cnn, or file.py:Class",
     )
     budget("--minutes", type=float, metavar="M", help="train until the run has had M minutes in all")
-    budget("--steps", type=int, metavar="N", help="or N steps (default: those of the shipped weights)")
+    budget("--steps", type=int, metavar="N", help="or N steps (default: the recipe's own budget)")
     add("--seed", type=int, default=0, metavar="S", help="of the network and its games (default: 0)")
     add("--folder", metavar="F", help="start or resume the run here (default: runs/ENV-RECIPE-seedS)")
     add(
@@ -27,8 +27,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a setting of the recipe, such as learning_rate; repeat it for more",
     )
     add("--episodes", type=int, metavar="N", help="games in the closing evaluation; 0 leaves it out")
-    add("--device", default="auto", metavar="D", help="Torch's device (default: a GPU if there is one)")
-    add("--threads", type=int, metavar="N", help="Torch's CPU threads (default: one per core)")
+    add(
+        "--device",
+        default="auto",
+        metavar="D",
+        help="Torch's device (default: a GPU of any make, or the CPU)",
+    )
+    add(
+        "--threads", type=int, metavar="N", help="Torch's CPU threads (default: 1 for ppo, else one per core)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -1,52 +1,90 @@
 """From the name of an agent to a policy."""
 
+import os
 import pkgutil
-from pathlib import Path
+from collections import Counter
+from typing import Any
 
+import gymnasium as gym
+import numpy as np
+
+from arcade_envs._util.checks import ArgumentError
+from arcade_envs._util.files import AnyPath
 from arcade_envs.agent import Policy, Setup
 from arcade_envs.loading.conditions import (
     arguments_for,
+    as_json,
     built_in_names,
     describe_play,
     make_setup,
+    notable_arguments,
+    recipes,
     recorded_settings,
+    stored_run,
     unstacked,
 )
 from arcade_envs.loading.imports import import_callable
-from arcade_envs.loading.random_play import RandomAction
+from arcade_envs.random import choose
 from arcade_envs.registry import game_spec
 
-__all__ = ["arguments_for", "describe_play", "load_agent", "make_setup", "recorded_settings"]
+__all__ = [
+    "arguments_for",
+    "as_json",
+    "checked_policy",
+    "describe_play",
+    "load_agent",
+    "make_setup",
+    "notable_arguments",
+    "recorded_settings",
+]
 
 _LOAD_BASELINE = "arcade_envs.baselines:load"  # by name, since the baselines are built on this package
 
 
-def load_agent(name: str, setup: Setup) -> Policy:
-    """The policy of a player, a recipe, a run's folder, a Stable-Baselines3 `.zip` or a `module:name`."""
-    spec, is_folder = game_spec(setup.env_id), Path(name).expanduser().is_dir()
-    if name in spec.players:
-        return checked_policy(spec.players[name].load()(unstacked(setup)), name)
+def load_agent(name: AnyPath, setup: Setup) -> Policy:
+    """The policy of a player, a recipe, a run, a Stable-Baselines3 `.zip` or a `module:name`.
+
+    Only a string can be a built-in name: `Path("ppo")` and `"./ppo"` are paths.
+    """
+    players, text = game_spec(setup.env_id).players, os.fspath(name)
+    if name in players:
+        return checked_policy(players[text].load()(unstacked(setup)), text)
     if name == "random":
         return RandomAction(setup)
-    if name in built_in_names(setup.env_id) or is_folder or name.endswith(".safetensors"):
+    if name in recipes(setup.env_id) or stored_run(name, setup.env_id):
         policy = pkgutil.resolve_name(_LOAD_BASELINE)(unstacked(setup), name)
         policy.frame_stack = 1  # a recipe stacks its own frames
         return policy
-    if name.lower().endswith(".zip"):
+    if text.lower().endswith(".zip"):
         from arcade_envs.loading.sb3_model import load_model
 
-        return load_model(name, setup)
-    if ":" in name:
-        return checked_policy(import_callable(name)(setup), name)
+        return load_model(text, setup)
+    if ":" in text:
+        return checked_policy(import_callable(text)(setup), text)
     raise ValueError(
         f"unknown agent {name!r}; allowed for {setup.env_id}: {', '.join(built_in_names(setup.env_id))}, "
-        "a run's folder, a Stable-Baselines3 .zip, module:name or file.py:name"
+        "a run's folder or weights, a Stable-Baselines3 .zip, module:name or file.py:name"
     )
 
 
 def checked_policy(policy: Policy, name: str) -> Policy:
     if not callable(policy) or not isinstance(getattr(policy, "obs_type", None), str):
-        raise TypeError(
+        raise ArgumentError(
             f"{name} must return a policy, which is callable and has an obs_type such as 'grid' or 'state'"
         )
     return policy
+
+
+class RandomAction:
+    """The player `random` of a game that has none of its own."""
+
+    def __init__(self, setup: Setup) -> None:
+        envs: Any = gym.make_vec(setup.env_id, **setup.env_kwargs, backend="numpy")
+        self.obs_type: str = envs.game.spec.obs_types[0]
+        self.seed, self.num_actions = setup.seed, envs.game.num_actions
+        self.steps: Counter[int] = Counter()
+
+    def __call__(self, observations: np.ndarray, episodes: np.ndarray) -> np.ndarray:
+        numbers = np.asarray(episodes).tolist()
+        self.steps.update(numbers)
+        return choose(self.seed, episodes, [self.steps[episode] for episode in numbers], self.num_actions)

@@ -1,35 +1,88 @@
-"""The arguments with which an agent was trained, and those with which it plays."""
+"""What an agent's name refers to, the arguments with which it was trained, and those with which it plays."""
 
 import dataclasses
 import json
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 
+from arcade_envs._util.files import AnyPath
 from arcade_envs.agent import Policy, Setup
-from arcade_envs.registry import game_spec
+from arcade_envs.game import Late
+from arcade_envs.loading.records import RECORD_FILE, read_record
+from arcade_envs.registry import game_spec, known_ids
+
+TASK_SET = frozenset({"num_tasks", "start_task"})
+PLAIN_PPO: Late[Any] = Late("arcade_envs.baselines.ppo:PlainPPO")
 
 
-def recorded_settings(names: Iterable[str], env_id: str, given: Iterable[str] = ()) -> dict[str, Any]:
-    """The arguments of the training runs on this id among some agents, but for those that are `given`."""
+class StoredRun(NamedTuple):
+    path: Path
+    """A run's folder, or a weights file."""
+    recipe: str | None = None
+    """The `file.py:Class` that the user named after an `@`."""
+
+
+def built_in_names(env_id: str) -> list[str]:
+    return list(dict.fromkeys(["random", *game_spec(env_id).players, *recipes(env_id)]))
+
+
+def recipes(env_id: str) -> dict[str, Late[Any]]:
+    return {"ppo": PLAIN_PPO, **game_spec(env_id).recipes}
+
+
+def former_names(env_id: str) -> dict[str, Late[Any]]:
+    """The classes that stored runs and models name, under those names."""
+    plain = ("arcade_envs.baselines:PlainPPO", "arcade_envs.baselines.networks:NetworkPolicy")
+    return {**dict.fromkeys([PLAIN_PPO.reference, *plain], PLAIN_PPO), **game_spec(env_id).former_names}
+
+
+def stored_run(name: AnyPath, env_id: str) -> StoredRun | None:
+    """The run that an agent's name refers to, if it does. Only a string can be a built-in name."""
+    if name in built_in_names(env_id):
+        return None
+    text = os.fspath(name)
+    before, _, recipe = text.rpartition("@")
+    for given, code in [(text, None), *([(before, recipe)] if ":" in recipe else [])]:
+        path = Path(given).expanduser()
+        if given and (path.is_dir() or path.suffix.lower() == ".safetensors"):
+            return StoredRun(path, code)
+    return None
+
+
+def same_game(env_id: str, other: str) -> bool:
+    """Whether two ids differ at most in their version, which changes only default arguments."""
+    short_names = known_ids()
+    return short_names.get(env_id, env_id) == short_names.get(other, other)
+
+
+def recorded_settings(names: Iterable[AnyPath], env_id: str, given: Iterable[str] = ()) -> dict[str, Any]:
+    """The rules under which the runs among some agents were trained, but for those that are `given`.
+
+    A run's own tasks are left out, so that it plays unseen ones, unless `given` speaks of tasks.
+    """
+    left_out = {"obs_type", *given}
+    if not left_out & TASK_SET:
+        left_out |= TASK_SET
     runs: dict[str, dict[str, Any]] = {}
     for name in names:
-        path = Path(name).expanduser() / "run.json"
-        if name in built_in_names(env_id) or not path.is_file():
-            continue
-        try:
-            record = json.loads(path.read_bytes())
-            if record.get("env_id") == env_id:
-                arguments = record["env_kwargs"]
-                runs[name] = {key: arguments[key] for key in arguments if key not in ("obs_type", *given)}
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise ValueError(f"{path} is damaged, or is not from a training run") from error
+        run = stored_run(name, env_id)
+        if run and (run.path.is_file() or (run.path / RECORD_FILE).is_file()):
+            record = read_record(run.path)
+            if same_game(record.env_id, env_id):
+                runs[str(name)] = without(record.env_kwargs, left_out)
     first = next(iter(runs.values()), {})
     if any(arguments != first for arguments in runs.values()):
         raise ValueError(f"these runs were trained with different arguments, so --set must choose: {runs}")
     return first
+
+
+def without(arguments: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    unwanted = set(names)
+    return {key: value for key, value in arguments.items() if key not in unwanted}
 
 
 def make_setup(env_id: str, seed: int, arguments: Mapping[str, Any]) -> Setup:
@@ -51,11 +104,6 @@ def unstacked(setup: Setup) -> Setup:
     if "frame_stack" not in setup.env_kwargs:
         return setup
     return dataclasses.replace(setup, env_kwargs={**setup.env_kwargs, "frame_stack": 1})
-
-
-def built_in_names(env_id: str) -> list[str]:
-    spec = game_spec(env_id)
-    return list(dict.fromkeys(["random", *spec.players, "ppo", *spec.recipes]))
 
 
 def notable_arguments(env_id: str, env_kwargs: Mapping[str, Any]) -> list[str]:

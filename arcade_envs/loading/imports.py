@@ -9,6 +9,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from arcade_envs._util.checks import ArgumentError
+
 
 def import_callable(reference: str) -> Callable[..., Any]:
     home, _, name = reference.rpartition(":")  # from the right, since a Windows path has a colon too
@@ -23,7 +25,7 @@ def import_callable(reference: str) -> Callable[..., Any]:
             raise
         raise ValueError(f"{home} defines no {name!r}") from None
     if not callable(found):
-        raise TypeError(f"{reference} must be a function or a class, not {type(found).__name__}")
+        raise ArgumentError(f"{reference} must be a function or a class, not {type(found).__name__}")
     return found
 
 

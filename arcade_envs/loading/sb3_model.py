@@ -1,6 +1,11 @@
 """A model saved by Stable-Baselines3, as a policy that always takes its best action."""
 
+import base64
+import io
+import json
 import math
+import pickle
+import pkgutil
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -10,9 +15,9 @@ import numpy as np
 
 from arcade_envs._util.extras import needs_extra
 from arcade_envs.agent import Policy, Setup
-from arcade_envs.loading.conditions import unstacked
+from arcade_envs.loading.conditions import former_names, unstacked
 from arcade_envs.loading.imports import search_folder
-from arcade_envs.loading.sb3_inputs import Inputs, find_statistics
+from arcade_envs.loading.inputs import Inputs, find_statistics
 from arcade_envs.registry import game_spec
 
 with needs_extra("train", "a Stable-Baselines3 model"):
@@ -21,19 +26,15 @@ with needs_extra("train", "a Stable-Baselines3 model"):
 
 _CLOSE_CALL = 1e-4
 """Far more than the rounding by which a network's output depends on the size of the batch."""
+_UNUSED = ("lr_schedule", "learning_rate", "clip_range", "clip_range_vf", "exploration_schedule")
+"""Pickled functions, which playing does not need, and which may not load on another version of Python."""
 
 
 def load_model(name: str, setup: Setup) -> Policy:
     path = Path(name).expanduser()
-    if not path.is_file():
-        raise FileNotFoundError(f"there is no file {name}")
-    if not zipfile.is_zipfile(path):
-        raise ValueError(f"{name} is not a zip file, or is cut short")
-    search_folder(Path.cwd())  # the model may name a feature extractor of the user's
-    with needs_extra("train", name):
-        data, weights, _ = load_from_zip_file(path, device="cpu")
-    if not data or "policy_class" not in data or "policy" not in weights:
-        raise ValueError(f"{name} is not a model saved by Stable-Baselines3")
+    data, weights = _read(path, setup.env_id)
+    if hasattr(data["policy_class"], "player_of_model"):  # a recipe, in place of the policy that it once had
+        return data["policy_class"].player_of_model(setup, data["policy_kwargs"], weights)
     spaces = data["observation_space"], data["action_space"]
     if getattr(data["policy_class"], "fits_any_size", False):
         spaces = _resized(*spaces, setup)
@@ -46,9 +47,38 @@ def load_model(name: str, setup: Setup) -> Policy:
     network = data["policy_class"](*spaces, lambda _: 0.0, **data["policy_kwargs"])
     if hasattr(network, "lstm_actor") or not any(hasattr(network, part) for part in ("q_net", "action_net")):
         raise ValueError(f"{name} is not from PPO, MaskablePPO, A2C or DQN; load it in a factory of your own")
-    network.load_state_dict(weights["policy"])
+    network.load_state_dict(weights)
     network.set_training_mode(False)
     return Model(network, envs.game, inputs, [path, statistics] if statistics else [path])
+
+
+def _read(path: Path, env_id: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A model's attributes, and the weights of its policy."""
+    if not path.is_file():
+        raise FileNotFoundError(f"there is no file {path}")
+    if not zipfile.is_zipfile(path):
+        raise ValueError(f"{path} is not a zip file, or is cut short")
+    with zipfile.ZipFile(path) as archive:
+        data = json.loads(archive.read("data")) if {"data", "policy.pth"} <= set(archive.namelist()) else {}
+    if "policy_class" not in data:
+        raise ValueError(f"{path} is not a model saved by Stable-Baselines3")
+    moved = former_names(env_id)
+
+    class Unpickler(pickle.Unpickler):
+        def find_class(self, module: str, name: str) -> Any:
+            kind, dot, method = name.partition(".")
+            if found := moved.get(f"{module}:{kind}"):
+                return pkgutil.resolve_name(found.reference + dot + method)
+            return super().find_class(module, name)
+
+    search_folder(Path.cwd())  # the model may name a feature extractor of the user's
+    for key, entry in data.items():
+        if isinstance(entry, dict) and ":serialized:" in entry and key not in _UNUSED:
+            try:
+                data[key] = Unpickler(io.BytesIO(base64.b64decode(entry[":serialized:"]))).load()
+            except (ImportError, AttributeError) as error:
+                raise ValueError(f"{path} needs code that is not here, for its {key}: {error}") from error
+    return data, load_from_zip_file(path, load_data=False, device="cpu")[1]["policy"]
 
 
 class Model:
@@ -99,21 +129,30 @@ def _resized(observations: Any, actions: Any, setup: Setup) -> tuple[gym.Space, 
 
 def _environments_for(name: str, observations: Any, actions: gym.Space, setup: Setup) -> tuple[Any, Inputs]:
     """An environment of the setup, with the `obs_type` that the model was trained on."""
-    spec, offered = game_spec(setup.env_id), {}
+    spec, offered, fitting = game_spec(setup.env_id), {}, []
     # The game marks a stack of its own, since VecFrameStack's has the same shape but starts black.
     frames = getattr(observations, "frame_stack", setup.env_kwargs.get("frame_stack", 1))
     views = [{"obs_type": obs_type, "frame_stack": frames} for obs_type in spec.stackable if frames > 1]
-    for view in views + [{"obs_type": obs_type} for obs_type in spec.obs_types]:
+    views += [{"obs_type": each} for each in dict.fromkeys([setup.env_kwargs["obs_type"], *spec.obs_types])]
+    for view in views:
         envs = _make(setup, **view)
         inputs = Inputs.fitting(envs.single_observation_space, observations.shape or ())
-        if inputs and actions == envs.single_action_space:
-            return envs, inputs
         offered[view["obs_type"]] = envs.single_observation_space.shape
+        if inputs and actions == envs.single_action_space:
+            if _bounds(inputs.space) == _bounds(observations):  # which tell two types of one shape apart
+                return envs, inputs
+            fitting.append((envs, inputs))
+    if fitting:
+        return fitting[0]
     raise ValueError(
         f"{name} takes observations of shape {observations.shape} and has the actions {actions}, but "
         f"{setup.env_id} offers {offered} and {envs.single_action_space}. Give the arguments it was trained "
         "with; a model that needs wrappers of its own needs a factory too"
     )
+
+
+def _bounds(space: Any) -> tuple[float, float] | None:
+    return (space.low.min(), space.high.max()) if isinstance(space, gym.spaces.Box) else None
 
 
 def _make(setup: Setup, **view: Any) -> Any:

@@ -12,8 +12,7 @@ import torch
 from arcade_envs.agent import Setup
 from arcade_envs.baselines import load
 from arcade_envs.minesweeper import mine_probabilities
-from arcade_envs.minesweeper.recipes.cnn import Teacher
-from arcade_envs.minesweeper.recipes.flagging import FlaggingPlayer
+from arcade_envs.minesweeper.recipes.cnn import FlaggingPlayer, Teacher
 from arcade_envs.minesweeper.recipes.frontier import Frontier, FrontierNetwork
 
 CPU = torch.device("cpu")

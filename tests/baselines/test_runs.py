@@ -1,57 +1,159 @@
-"""`arcade-envs train`: its folder, its budgets and its faults."""
+"""`arcade-envs train`: its folder, its budgets, its figures and its faults."""
 
+import errno
 import json
 import shutil
 import stat
+from pathlib import Path
 
 import pytest
-from support import BREAKOUT, MINESWEEPER, ROOT, run_python
+from support import BREAKOUT, MINESWEEPER, run_python
 
 pytest.importorskip("sb3_contrib")
 
+import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from arcade_envs import baselines
 from arcade_envs.agent import Setup
-from arcade_envs.baselines import load
-from arcade_envs.baselines.ppo import PPOLearner
+from arcade_envs.baselines import Run, load
+from arcade_envs.baselines.ppo import PPO
+from arcade_envs.baselines.storage import read_checkpoint
+from arcade_envs.bench import play_here
 from arcade_envs.cli import main
+from arcade_envs.loading import load_agent, recorded_settings
 from arcade_envs.minesweeper.recipes.ppo import VineLearner
+from arcade_envs.random import derive_seed
 
 TINY = {  # each update is 64 steps
-    "minesweeper": ["--tune", "width=4", "--tune", "layers=1", "--tune", "batch_cells=1300"],
-    "breakout": ["--tune", "width=4", "--tune", "games=8", "--tune", "rollout=8", "--tune", "minibatch=64"],
+    "minesweeper": {"width": 4, "layers": 1, "batch_cells": 1300},
+    "breakout": {"width": 4, "games": 8, "rollout": 8, "minibatch": 64},
 }
-LEARNERS = {"minesweeper": VineLearner, "breakout": PPOLearner}
+LEARNERS = {"minesweeper": VineLearner, "breakout": PPO}
+RECIPES = """
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from arcade_envs.baselines import PlainPPO, Recipe
+
+Path("imported").touch()
+
+@dataclass
+class Narrow(PlainPPO):
+    width: int = 4
+    games: int = 8
+
+@dataclass
+class Own(Narrow):
+    def network(self, setup):
+        return super().network(setup)
+
+class Counter:
+    checkpoint, steps, network = "count.txt", 0, torch.nn.Linear(1, 1)
+
+    def start(self, seed): ...
+    def update(self, progress): self.steps += 30
+    def figures(self): return {"count": self.steps}
+    def save(self, path): path.write_text(str(self.steps))
+    def restore(self, path): self.steps = int(path.read_text())
+
+@dataclass
+class Counting(Recipe):
+    sees = "nothing"
+
+    def default_steps(self, setup): return 100
+    def learner(self, setup, device): return Counter()
+
+    def player(self, setup, tensors):
+        play = lambda observations, episodes: np.zeros(len(episodes), int)
+        play.obs_type = "state"
+        return play
+"""
 
 
-def train(folder, *flags, env="minesweeper"):
-    return main(["train", env, "--folder", str(folder), "--episodes", "0", *TINY[env], *map(str, flags)])
+@pytest.fixture(autouse=True)
+def quick(tmp_path, monkeypatch):
+    """Each test has an empty working folder. Only some of them draw the picture, which is slow."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr("arcade_envs.baselines.run.draw_curves", lambda *_: None)
+    monkeypatch.setattr("arcade_envs.baselines.run.CURVE_GAMES", {"win_rate": 20, "score": 2})
+    Path("recipes.py").write_text(RECIPES)
 
 
-def record(folder):
-    return json.loads((folder / "run.json").read_text())
+def train(*flags, env="minesweeper", folder="run"):
+    tune = [f"--tune={key}={value}" for key, value in TINY[env].items()]
+    return main(["train", env, "--folder", str(folder), "--episodes", "0", *tune, *map(str, flags)])
+
+
+def record(folder="run"):
+    return json.loads(Path(folder, "run.json").read_text())
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.name != ".lock"}
 
 
 @pytest.fixture(scope="module", params=TINY)
 def trained(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
-    assert train(folder, "--steps", 128, env=request.param) == 0
+    assert train("--steps", 128, env=request.param, folder=folder) == 0
     return request.param, folder
 
 
-def test_a_run_ends_with_logs_a_picture_and_an_evaluation_under_its_own_rules(tmp_path, capsys):
-    assert train(tmp_path, "--steps", 1500, "--set", "mines=20", "--episodes", 20) == 0
-    printed = capsys.readouterr().out
-    assert all(words in printed for words in ("sees the planes", "20 episodes", "mines=20", "ppo - random"))
-    assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
-    ((name, curve),) = record(tmp_path)["curves"].items()
-    logged = EventAccumulator(str(tmp_path)).Reload().Scalars(name)
-    assert [event.step for event in logged] == [step for step, _ in curve]
-    assert record(tmp_path)["env_kwargs"] == {"mines": 20}
+def test_a_run_in_a_folder_called_ppo_is_evaluated_on_its_own_and_on_unseen_tasks(capsys):
+    rules = ["--set", "first_click=zero", "--set", "num_tasks=10"]
+    assert train("--steps", 64, *rules, "--episodes", 5, folder="./ppo") == 0
+    _, own, unseen = capsys.readouterr().out.split("\nOn ")
+    assert own.startswith("its training tasks") and "num_tasks=10" in own
+    assert unseen.startswith("unseen tasks") and "num_tasks" not in unseen
+    for report in (own, unseen):
+        assert all(words in report for words in ("5 episodes", "first_click=zero", "ppo - random"))
+        assert "shipped" not in report and str(Path("ppo/weights.safetensors")) in report
+    assert set(record("ppo")["curves"]) == {"win rate: its training tasks", "win rate: unseen tasks"}
+
+    for name in ("./ppo", Path("ppo"), "ppo/weights.safetensors"):
+        assert load_agent(name, Setup.of(MINESWEEPER)).files == (Path("ppo/weights.safetensors"),)
+        assert recorded_settings([name], MINESWEEPER) == {"first_click": "zero"}
+    assert load_agent("ppo", Setup.of(MINESWEEPER)).files[0].parent == baselines.WEIGHTS
+    assert recorded_settings(["ppo"], MINESWEEPER) == {}
+    assert recorded_settings(["./ppo"], MINESWEEPER, ["start_task"])["num_tasks"] == 10
+
+
+def test_the_curve_is_the_score_of_real_games_in_the_record_the_log_and_the_picture(trained):
+    env, folder = trained
+    ((name, curve),) = record(folder)["curves"].items()
+    assert [step for step, _ in curve] == [0, 64, 128]
+    policy = load(Setup.of(record(folder)["env_id"]), folder)
+    scores = play_here(policy, env, {}, 200 if env == "minesweeper" else 10, derive_seed(0, 3))
+    assert curve[-1][1] == pytest.approx(scores.mean())
+    logged = EventAccumulator(str(folder)).Reload().Scalars(name)
+    assert [[event.step, pytest.approx(event.value)] for event in logged] == curve
+    assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize("env", TINY)
-def test_ctrl_c_saves_and_the_same_command_takes_only_the_rest(env, tmp_path, monkeypatch, capsys):
+def test_the_number_of_points_on_the_curve_does_not_change_the_run(env, monkeypatch):
+    for folder, share in ("few", -1), ("many", 1e9):
+        monkeypatch.setattr("arcade_envs.baselines.run.EVALUATION_SHARE", share)
+        assert train("--steps", 512, env=env, folder=folder) == 0
+    assert [len(*record(folder)["curves"].values()) for folder in ("few", "many")] == [5, 9]
+    few, many = (read_checkpoint(Path(folder, "checkpoint.safetensors")) for folder in ("few", "many"))
+    torch.testing.assert_close(few.network, many.network, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("env", TINY)
+@pytest.mark.parametrize("steps", [1, 93])
+def test_a_budget_of_steps_is_spent_exactly(env, steps):
+    assert train("--steps", steps, env=env) == 0
+    assert record()["steps"] == steps <= record()["game_steps"]
+
+
+@pytest.mark.parametrize("env", TINY)
+def test_ctrl_c_saves_and_the_same_command_takes_only_the_rest(env, monkeypatch, capsys):
     update, seen = LEARNERS[env].update, []
 
     def stop_once(learner, progress):
@@ -61,68 +163,152 @@ def test_ctrl_c_saves_and_the_same_command_takes_only_the_rest(env, tmp_path, mo
         update(learner, progress)
 
     monkeypatch.setattr(LEARNERS[env], "update", stop_once)
-    assert train(tmp_path, "--steps", 256, env=env) == 130
-    assert "The same command carries on" in capsys.readouterr().out and record(tmp_path)["steps"] == 128
-    assert train(tmp_path, "--steps", 256, env=env) == train(tmp_path, "--steps", 320, env=env) == 0
+    assert train("--steps", 256, env=env) == 130
+    assert "The same command carries on" in capsys.readouterr().out and record()["steps"] == 128
+    halfway = record()["game_steps"]
+    assert train("--steps", 256, env=env) == train("--steps", 320, env=env) == 0
     assert seen == [0, 0.25, 0.5, 0.5, 0.75, 0.8]  # the last is of the larger budget
+    assert record()["game_steps"] > 1.5 * halfway
 
 
-def test_minutes_fit_the_schedule_to_the_clock(tmp_path, monkeypatch):
+def test_minutes_fit_the_schedule_to_the_clock_and_are_not_overshot(monkeypatch):
     seen = []
-    monkeypatch.setattr("arcade_envs.baselines.run.monotonic", lambda: 15.0 * len(seen))
+    monkeypatch.setattr("arcade_envs.baselines.run.monotonic", lambda: 12.0 * len(seen))
     monkeypatch.setattr(VineLearner, "update", lambda _, progress: seen.append(progress))
-    assert train(tmp_path, "--minutes", 1) == train(tmp_path, "--minutes", 1.25) == 0
-    assert seen == [0, 0.25, 0.5, 0.75, 0.8]
+    assert train("--minutes", 1) == train("--minutes", 1) == 0
+    assert seen == [0, 0.2, 0.4] and record()["seconds"] == 36
+    assert train("--minutes", 1.25) == 0
+    assert seen[3:] == [0.48, 0.64] and record()["seconds"] == 60
 
 
-@pytest.mark.parametrize("kept", [0, 0.5, 0.99])
-def test_a_cut_checkpoint_gets_one_line_and_changes_nothing(trained, kept, tmp_path, capsys):
-    env, folder = trained[0], shutil.copytree(trained[1], tmp_path / "run")
-    (checkpoint,) = [*folder.glob("*.zip"), *folder.glob("*.pt")]
+def test_plain_ppo_keeps_its_reward_scale_when_it_resumes():
+    for steps in (256, 264):
+        baselines.train("breakout", "recipes.py:Narrow", steps=steps, folder="run", episodes=0)
+    assert read_checkpoint(Path("run/checkpoint.safetensors")).numbers["return_sums"][0] == 264
+
+
+def test_a_recipe_with_a_learner_of_its_own_resumes_and_stops_short_of_its_budget():
+    for steps, reached in (None, 90), (None, 90), (150, 150):
+        run = baselines.train("breakout", "recipes.py:Counting", steps=steps, folder="run", episodes=0)
+        assert (run.record.steps, run.record.game_steps) == (reached, None)
+    assert run.record.signals["count"][-1] == [150, 150]
+
+
+def test_weights_import_only_the_recipe_that_the_user_names():
+    for name in ("Narrow", "Own"):
+        baselines.train("breakout", f"recipes.py:{name}", steps=8, folder=name, episodes=0)
+    Path("imported").unlink()
+    Path("recipes.py").write_text(RECIPES + "# edited, and so imported anew")
+    assert load_agent("Narrow", Setup.of(BREAKOUT)).obs_type == "centred"  # it only changes settings
+    for name in ("Own", "Own/weights.safetensors"):
+        with pytest.raises(ValueError, match=r"name it: 'Own.*@recipes.py:Own'"):
+            load_agent(name, Setup.of(BREAKOUT))
+    assert not Path("imported").exists()
+    assert "Own, which sees" in load_agent("Own@recipes.py:Own", Setup.of(BREAKOUT)).description
+
+
+@pytest.mark.parametrize("argument", ["max_episode_steps=3", "reward_miss=-9", "obs_type=state", "lives=1"])
+def test_plain_ppo_honours_and_records_the_games_arguments(argument):
+    flags = ["--recipe", "recipes.py:Narrow", "--steps", 256, "--set", "frameskip=40"]
+    assert train(*flags, env="breakout", folder="usual") == 0
+    assert train(*flags, "--set", argument, env="breakout") == 0
+    assert "=".join(map(str, record()["env_kwargs"].popitem())).removesuffix(".0") == argument
+    usual, changed = (read_checkpoint(Path(folder, "checkpoint.safetensors")) for folder in ("usual", "run"))
+    assert not torch.equal(usual.network["critic.4.weight"], changed.network["critic.4.weight"])
+    assert load(Setup.of(BREAKOUT), "run").obs_type == ("state" if "state" in argument else "centred")
+
+
+@pytest.mark.parametrize("kept", [0, 0.99])
+def test_a_cut_checkpoint_gets_one_line_and_changes_nothing(trained, kept, capsys):
+    checkpoint = shutil.copytree(trained[1], Path("run")) / "checkpoint.safetensors"
     checkpoint.write_bytes(checkpoint.read_bytes()[: int(kept * checkpoint.stat().st_size)])
-    before = {path: path.read_bytes() for path in folder.iterdir()}
-    assert train(folder, "--steps", 256, env=env) == 2
+    before = contents("run")
+    assert train("--steps", 256, env=trained[0]) == 2
     (line,) = capsys.readouterr().err.splitlines()
-    assert checkpoint.name in line and "cut short" in line
-    assert before == {path: path.read_bytes() for path in folder.iterdir()}
+    assert checkpoint.name in line and "cut short" in line and before == contents("run")
 
 
-def test_the_weights_have_the_file_mode_of_their_neighbours(trained):
-    assert len({stat.S_IMODE(path.stat().st_mode) for path in trained[1].iterdir()}) == 1
+@pytest.mark.parametrize("files_that_fit", [0, 1])
+def test_a_full_disk_gets_one_line_and_keeps_the_last_save(trained, files_that_fit, monkeypatch, capsys):
+    before, write, written = contents(shutil.copytree(trained[1], "run")), Path.write_bytes, []
+
+    def until_full(path, data):
+        written.append(write(path, data[: None if len(written) < files_that_fit else 10]))
+        if len(written) > files_that_fit:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", until_full)
+    assert train("--steps", 256, env=trained[0]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert ".safetensors: No space left" in line and before == contents("run")
+
+
+def test_a_second_run_is_refused_the_folder_under_any_spelling(capsys):
+    with Run(MINESWEEPER, "ppo", 0, "run", {}, {}).opened():
+        Path("link").symlink_to("run")
+        for spelling in ("run", "link", "run/../run/", Path("run").absolute()):
+            assert train(folder=spelling) == 2
+            assert "another run is training" in capsys.readouterr().err
+    assert contents("run") == {} and train("--steps", 1) == 0
 
 
 def test_a_folder_with_another_run_is_refused(trained, capsys):
     env, folder = trained
-    assert train(folder, "--seed", 1, "--tune", "learning_rate=1", env=env) == 2
+    assert train("--seed", 1, "--tune", "learning_rate=1", env=env, folder=folder) == 2
     assert "holds a run with seed=0, learning_rate=" in capsys.readouterr().err
+    Path("model.zip").touch()
+    assert train(env=env, folder=".") == 2 and "model.zip is from another run" in capsys.readouterr().err
+
+
+def test_the_weights_have_the_file_mode_of_their_neighbours(trained):
+    assert len({stat.S_IMODE((trained[1] / name).stat().st_mode) for name in contents(trained[1])}) == 1
 
 
 @pytest.mark.parametrize(
-    ("flags", "words"),
+    ("env", "flags", "words"),
     [
-        (["--recipe", "ppo-pixels"], "cnn"),
-        (["--tune", "widht=3"], "widht"),
-        (["--tune", "width=wide"], "width"),
-        (["--tune", "width=0"], "width"),
-        (["--minutes", "-1"], "minutes"),
-        (["--steps", "0"], "steps"),
-        (["--set", "obs_type=grid"], "sees obs_type='planes'"),
-        (["--set", "mines=81"], "mines"),
-        (["--device", "abacus"], "abacus"),
+        ("minesweeper", "--recipe ppo-pixels", "cnn"),
+        ("minesweeper", "--tune widht=3", "widht"),
+        ("minesweeper", "--tune width=wide", "width"),
+        ("minesweeper", "--tune width=0", "width"),
+        ("minesweeper", "--minutes -1", "minutes"),
+        ("minesweeper", "--steps 0", "steps"),
+        ("minesweeper", "--set obs_type=grid", "sees obs_type='planes'"),
+        ("minesweeper", "--set mines=81", "mines"),
+        ("minesweeper", "--device abacus", "abacus"),
+        ("minesweeper", "--set reward_win=5", "decides reward_win"),
+        ("minesweeper", "--set max_steps=5", "decides max_steps"),
+        ("minesweeper", "--set max_episode_steps=5", "decides max_episode_steps"),
+        ("minesweeper", "--set moves=all", "decides moves"),
+        ("minesweeper", "--set backend=numpy", "decides backend"),
+        ("minesweeper", "--recipe cnn --set mines=5", "decides mines"),
+        ("breakout", "--set lives=1", "decides lives"),
+        ("breakout", "--recipe ppo-features --set reward_hit=1", "decides reward_hit"),
+        ("breakout", "--recipe ppo-pixels --set frame_stack=4", "frame_stack"),
+        ("breakout", "--tune minibatch=1", "minibatch"),
     ],
 )
-def test_a_bad_argument_is_named_before_anything_is_written(flags, words, tmp_path, capsys):
-    assert train(tmp_path / "run", *flags) == 2
-    assert words in capsys.readouterr().err and not (tmp_path / "run").exists()
+def test_a_bad_argument_is_named_before_anything_is_written(env, flags, words, capsys):
+    assert main(["train", env, *flags.split()]) == 2
+    assert words in capsys.readouterr().err and not Path("runs").exists()
 
 
-def test_files_of_another_version_kind_or_game_are_refused_by_name(trained, tmp_path, capsys):
-    (tmp_path / "run.json").write_text(json.dumps({"version": 3}))
-    assert train(tmp_path) == 2 and "format version 3" in capsys.readouterr().err
+def test_files_of_another_version_kind_or_game_are_refused_by_name(trained, capsys):
+    damaged = record(trained[1]) | {"env_kwargs": 5}
+    for fields, words in ({"version": 4}, "format version 4"), (damaged, "env_kwargs cannot be 5"):
+        Path("run.json").write_text(json.dumps(fields))
+        assert train(folder=".") == 2 and words in capsys.readouterr().err
     with pytest.raises(ValueError, match="not a safetensors file"):
-        load(Setup.of(MINESWEEPER), tmp_path / "run.json")
+        load(Setup.of(MINESWEEPER), "run.json")
     with pytest.raises(ValueError, match="cannot play"):
         load(Setup.of(MINESWEEPER if trained[0] == "breakout" else BREAKOUT), trained[1])
+
+
+def test_the_default_device_is_any_accelerator(monkeypatch):
+    devices = []
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("mps"))
+    monkeypatch.setattr(Run, "learn", lambda _, device, *budget: devices.append(device.type))
+    assert train() == 0 and devices == ["mps"]
 
 
 def test_without_the_extra_the_error_says_what_to_install():
@@ -132,10 +318,4 @@ sys.modules["torch"], sys.stderr = None, sys.stdout
 from arcade_envs.cli import main
 assert main(["train", "breakout"]) == 2
 """
-    assert "the extra 'train'" in run_python("-c", script)
-
-
-def test_a_script_ends_with_an_evaluation_beside_random_play(tmp_path):
-    flags = ["--steps", 512, "--channels", 4, "--episodes", 20, "--folder", tmp_path]
-    printed = run_python("-m", "agents.minesweeper_ppo", *flags, cwd=ROOT)
-    assert all(words in printed for words in ("20 episodes", "95% interval", "minesweeper_ppo - random"))
+    assert "the extra 'train'" in run_python("-c", script, cwd=Path(__file__).parents[2])

@@ -1,10 +1,7 @@
-"""The weights in the package play well, and the scripts need only its public names."""
-
-import ast
-import importlib
+"""The weights in the package play well."""
 
 import pytest
-from support import BREAKOUT, MINESWEEPER, ROOT
+from support import BREAKOUT, MINESWEEPER
 
 pytest.importorskip("sb3_contrib")
 
@@ -14,6 +11,7 @@ from whole_games import balls_lost, results
 
 from arcade_envs.agent import Setup
 from arcade_envs.baselines import WEIGHTS, load
+from arcade_envs.loading.records import FORMAT_VERSION, read_record
 from arcade_envs.registry import game_spec
 
 
@@ -37,25 +35,15 @@ def test_a_game_goes_the_same_way_alone_and_in_a_batch():
         planes, *_ = envs.step(actions)
 
 
-@pytest.mark.parametrize("factory", ["load", "load_seed1", "load_seed2"])
-def test_the_scripts_weights_play_well(factory):
-    assert results(f"agents.minesweeper_ppo:{factory}", "minesweeper", 100).mean() > 0.75
-    assert balls_lost(f"agents.breakout_ppo:{factory}") < 1
+def test_the_cnn_plays_well_on_a_board_that_it_never_saw():
+    assert results("cnn", "minesweeper", 60, rows=13, cols=7).mean() > 0.8
 
 
-@pytest.mark.parametrize("agent", ["cnn", "agents.minesweeper_cnn:load"])
-def test_the_cnn_plays_well_on_a_board_that_it_never_saw(agent):
-    assert results(agent, "minesweeper", 60, rows=13, cols=7).mean() > 0.8
+@pytest.mark.parametrize(("mines", "name"), [(10, "minesweeper-ppo"), (11, "expert-ppo")])
+def test_the_description_says_which_weights_play(mines, name):
+    assert f"the shipped {name}.safetensors" in load(Setup.of(MINESWEEPER, mines=mines)).description
 
 
-def test_the_weights_are_small():
-    assert 0 < sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 10e6
-
-
-@pytest.mark.parametrize("script", sorted(ROOT.glob("agents/*.py")), ids=lambda path: path.name)
-def test_a_script_imports_only_public_names(script):
-    for node in ast.walk(ast.parse(script.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("arcade_envs"):
-            if node.module.startswith("arcade_envs.jax"):
-                pytest.importorskip("gymnax")
-            assert {name.name for name in node.names} <= set(importlib.import_module(node.module).__all__)
+def test_the_weights_are_small_and_of_the_present_format():
+    assert 0 < sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 3e6
+    assert {read_record(path).version for path in WEIGHTS.iterdir()} == {FORMAT_VERSION}

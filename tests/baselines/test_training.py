@@ -9,19 +9,33 @@ import gymnasium as gym
 import numpy as np
 import torch
 from catch import register_catch
+from gymnasium.spaces import Box, Discrete
+from stable_baselines3.common.buffers import RolloutBuffer
+from torch.overrides import TorchFunctionMode
 from whole_games import balls_lost, results
 
-from agents import breakout_ppo, minesweeper_cnn, minesweeper_ppo
 from arcade_envs import ENV_IDS
 from arcade_envs.agent import Setup
-from arcade_envs.baselines import Muon, load, train
+from arcade_envs.baselines import Muon, PlainPPO, load, train
+from arcade_envs.baselines.ppo import Rollout
+from arcade_envs.baselines.recipe import make_recipe
 from arcade_envs.breakout import constants as c
-from arcade_envs.breakout.recipes.practice import HeldActions
+from arcade_envs.breakout.options import MAX_LIVES
+from arcade_envs.breakout.recipes.state import HeldActions
+from arcade_envs.minesweeper.game import Minesweeper
 from arcade_envs.minesweeper.recipes.ppo import BoardPPO, CellNetwork, Table
+from arcade_envs.registry import game_spec
 
+CPU = torch.device("cpu")
 QUIET = {"episodes": 0, "threads": 1}
 SMALL = {"width": 48, "games": 256, "rollout": 16, "minibatch": 512, "discount": 0.85, "learning_rate": 0.02}
 COARSE = {"frameskip": 8}  # a flight has half the steps, so there are twice as many to learn from
+
+
+@pytest.fixture(autouse=True)
+def no_curve(monkeypatch):
+    monkeypatch.setattr("arcade_envs.baselines.run.play_here", lambda *_: np.zeros(1))
+    monkeypatch.setattr("arcade_envs.baselines.run.draw_curves", lambda *_: None)
 
 
 def test_minesweeper_ppo_learns(tmp_path):
@@ -38,8 +52,7 @@ def test_the_cnn_learns(tmp_path):
 
 def test_breakout_ppo_learns(tmp_path):
     train("breakout", steps=150_000, folder=tmp_path, env_kwargs=COARSE, tune=SMALL, **QUIET)
-    for agent in (tmp_path, tmp_path / "model.zip"):
-        assert balls_lost(agent, **COARSE) < balls_lost("random", **COARSE) / 2
+    assert balls_lost(tmp_path, **COARSE) < balls_lost("random", **COARSE) / 2
 
 
 def test_ppo_learns_from_pixels_and_needs_to_see_the_ball(tmp_path):
@@ -68,49 +81,87 @@ def test_plain_ppo_learns_a_game_from_outside_the_package(tmp_path):
         del gym.registry[ENV_IDS.pop("catch")]
 
 
-def test_the_masked_ppo_script_learns(tmp_path):
-    minesweeper_ppo.train(minesweeper_ppo.Args(steps=20_000, channels=16, blocks=1, folder=tmp_path))
-    for agent in (tmp_path, tmp_path / "model.zip"):
-        assert results(agent, "minesweeper", 200, mines=5).mean() > 0.2  # random play: 0.02
+def test_ppo_on_features_learns(tmp_path):
+    tune = {"games": 256, "rollout": 16, "minibatch": 512}
+    train("breakout", "ppo-features", steps=60_000, folder=tmp_path, tune=tune, **QUIET)
+    assert balls_lost(tmp_path) < 4
 
 
-def test_the_cnn_script_learns(tmp_path):
-    size = {"batch_cells": 2000, "channels": 24, "blocks": 3}
-    minesweeper_cnn.train(minesweeper_cnn.Args(updates=150, learning_rate=0.01, folder=tmp_path, **size))
-    assert results(tmp_path, "minesweeper", 200, mines=7).mean() > 0.15
+def test_the_advantages_are_those_of_stable_baselines():
+    """A time limit cuts games short, and the value of their last observation is added to the reward."""
+    setup = Setup.of(BREAKOUT, frameskip=20, lives=1, max_frames=240)
+    recipe = PlainPPO(games=8, width=4, discount=0.9, gae_lambda=0.7)
+    recipe.scales_rewards = False
+    learner = recipe.learner(setup, CPU)
+    learner.start(0)
+    learner.network.eval().critic[-1].weight.data.normal_()
+    buffer = RolloutBuffer(40, Box(0, 1), Discrete(4), CPU, gae_lambda=0.7, gamma=0.9, n_envs=8)
+    with torch.no_grad():
+        steps, starts = [learner._step() for _ in range(40)], np.ones(8)
+        for step in steps:
+            rewards = (step.rewards + 0.9 * step.value_beyond).numpy()
+            buffer.add(np.zeros((8, 1)), step.actions.numpy(), rewards, starts, step.values, step.values)
+            starts = (~step.goes_on).numpy()
+        buffer.compute_returns_and_advantage(learner.network(learner.inputs)[1], starts)
+        rollout = Rollout(*map(torch.stack, zip(*steps, strict=True)))
+        assert np.allclose(learner._advantages(rollout), buffer.advantages, atol=1e-5)
+    assert 0 < rollout.value_beyond.count_nonzero() < (~rollout.goes_on).sum()
 
 
-def test_the_breakout_script_learns(tmp_path):
-    breakout_ppo.train(breakout_ppo.Args(steps=400_000, folder=tmp_path))
-    for agent in (tmp_path, tmp_path / "model.zip"):
-        assert balls_lost(agent) < 4
+class OnlySinglePrecision(TorchFunctionMode):
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        result = function(*args, **kwargs or {})
+        assert getattr(result, "dtype", None) != torch.float64, function
+        return result
 
 
-def test_the_breakout_script_makes_a_pixel_model_that_plays_its_own_actions(tmp_path):
-    from stable_baselines3 import PPO
+@pytest.mark.parametrize(
+    ("env_id", "name"),
+    [
+        (BREAKOUT, "arcade_envs.baselines:PlainPPO"),
+        *((env_id, name) for env_id in (BREAKOUT, MINESWEEPER) for name in game_spec(env_id).recipes),
+    ],
+)
+def test_a_recipe_needs_no_float64_which_apples_gpus_lack_and_counts_every_step(env_id, name, monkeypatch):
+    recipe = make_recipe(
+        name, env_id, {"batch_cells": 200} if (env_id, name) == (MINESWEEPER, "ppo") else {"games": 4}
+    )
+    learner = recipe.learner(Setup.of(env_id, **{"obs_type": recipe.obs_type or "state"}), CPU)
+    learner.start(0)
+    if env_id == MINESWEEPER:
+        step, counts = Minesweeper.step, []
 
-    run = breakout_ppo.train(breakout_ppo.Args(obs="pixels", steps=1, folder=tmp_path))
-    policy, model = breakout_ppo.load(Setup.of(BREAKOUT), run.weights), PPO.load(tmp_path / "model.zip")
-    stacks = np.random.default_rng(0).integers(0, 256, (16, 4, 84, 84), np.uint8)
-    actions = [policy(stacks[:, frame, :, :, None], np.arange(16)) for frame in range(4)]
-    assert actions[-1].tolist() == model.predict(stacks, deterministic=True)[0].tolist()
+        def counting(game, *arguments):
+            before = game.slots["steps"].sum()
+            step(game, *arguments)
+            counts.append(game.slots["steps"].sum() - before)
+
+        monkeypatch.setattr(Minesweeper, "step", counting)
+    else:
+        frames = learner.practice.envs.get_state()["frames"].sum()
+    with OnlySinglePrecision():
+        for _ in range(2):
+            learner.update(0)
+    if env_id == BREAKOUT:
+        counts = [(learner.practice.envs.get_state()["frames"].sum() - frames) / 4]
+    assert learner.game_steps == sum(counts) >= learner.steps
 
 
-def test_a_held_action_is_the_real_game_with_that_action_repeated():
-    practice, env = HeldActions(Setup.of(BREAKOUT), 1, ball_cost=6, hold=12), gym.make(BREAKOUT, lives=99)
-    practice.seed(3)
-    practice.reset()
+@pytest.mark.parametrize("view", [{"obs_type": "state"}, {"obs_type": "pixels", "frame_stack": 2}])
+def test_a_held_action_is_the_real_game_with_that_action_repeated(view):
+    practice = HeldActions(Setup.of(BREAKOUT), 1, ball_cost=6, hold=12, **view)
+    env = gym.make(BREAKOUT, lives=MAX_LIVES, **view)
+    practice.reset(seed=3)
     env.reset(seed=3)
     lengths = set()
     for action in np.random.default_rng(0).integers(0, 4, 200):
-        observation, *_ = practice.step(np.array([action]))
-        lengths.add(length := practice.batch.get_state()["steps"][0] - env.unwrapped.get_state()["steps"])
-        real = [env.step(action)[0] for _ in range(length)]
-        assert (observation[0, :9] == real[-1][:9]).all() and (observation[0, 10:] == real[-1][10:]).all()
-        falls_below_the_bricks = [
-            ball[4] > 0 and ball[2] * 1024 > c.BRICKS_BOTTOM + c.RADIUS for ball in real
-        ]
-        assert not any(falls_below_the_bricks[:-1])
+        step = practice.step(np.array([action]))
+        lengths.add(step.game_steps)
+        for held in range(step.game_steps):
+            ball = env.unwrapped.get_state()
+            assert not (held and ball["ball_vy"] > 0 and ball["ball_y"] > c.BRICKS_BOTTOM + c.RADIUS)
+            observation, *_ = env.step(action)
+        assert (step.observations[0] == observation).all()
     assert {1, 12} <= lengths
 
 

@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from arcade_envs import ENV_IDS
 from arcade_envs.agent import Setup
-from arcade_envs.loading import load_agent
+from arcade_envs.loading import load_agent, recorded_settings
+from arcade_envs.loading.records import Record
 
 MINESWEEPER, BREAKOUT = ENV_IDS["minesweeper"], ENV_IDS["breakout"]
 FACTORY = """
@@ -60,5 +63,24 @@ def test_a_file_finds_its_neighbours_and_is_read_anew_when_edited(write):
 def test_a_bad_name_is_explained(write, name, complaint):
     write("beside.py", "ACTION = 2")
     write("factory.py", FACTORY)
-    with pytest.raises((ValueError, TypeError, OSError, ModuleNotFoundError), match=complaint):
+    with pytest.raises((ValueError, OSError, ModuleNotFoundError), match=complaint):
         load_agent(name, Setup.of(MINESWEEPER))
+
+
+def test_a_path_is_never_a_built_in_name():
+    for name in ("solver", "random", "ppo"):
+        with pytest.raises(ValueError, match="unknown agent"):
+            load_agent(Path(name), Setup.of(MINESWEEPER))
+
+
+def test_runs_that_disagree_on_the_rules_need_a_choice(write):
+    for name, mines in ("a", 5), ("b", 6):
+        rules = {"mines": mines, "rows": 7, "num_tasks": mines}
+        write(f"{name}/run.json", Record(MINESWEEPER, rules, "ppo", {}, 0).dumps())
+    with pytest.raises(ValueError, match="--set must choose"):
+        recorded_settings(["a", "b"], MINESWEEPER)
+    assert recorded_settings(["a", "b"], MINESWEEPER, {"mines": 9}) == {"rows": 7}
+    assert recorded_settings(["a", "b"], ENV_IDS["expert"]) == {}
+    write("a/run.json", '{"env_id": ')
+    with pytest.raises(ValueError, match="is damaged"):
+        recorded_settings(["a"], MINESWEEPER)

@@ -5,7 +5,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
-from support import BREAKOUT, EXPERT, MINESWEEPER, ROOT
+from support import BREAKOUT, BREAKOUT_V0, EXPERT, MINESWEEPER, ROOT
 
 from arcade_envs.agent import Setup
 from arcade_envs.bench import bench, episode_seed
@@ -81,7 +81,9 @@ def gym_stack(env):
         (MaskablePPO, MINESWEEPER, {**SMALL, "moves": "all"}, [], "moves=all"),
         (MaskablePPO, MINESWEEPER, SMALL, [VecNormalize], "normalised with vecnormalize.pkl"),
         (PPO, MINESWEEPER, SMALL, [stacked("first")], "sees planes, 3 frames"),
-        (DQN, BREAKOUT, SHORT, [VecNormalize], "sees state, normalised with"),
+        (DQN, BREAKOUT, SHORT, [VecNormalize], "sees centred, normalised with"),
+        (DQN, BREAKOUT, {**SHORT, "obs_type": "state"}, [], "sees state, as the game gives it"),
+        (PPO, BREAKOUT_V0, {**SHORT, "obs_type": "centred"}, [], "sees centred, as the game gives it"),
         (PPO, BREAKOUT, SHORT, [VecNormalize, stacked()], "vecnormalize.pkl, then 3 frames"),
         (A2C, BREAKOUT, SHORT, [stacked(), VecNormalize], "VecFrameStack, then normalised"),
         (A2C, MINESWEEPER, SMALL, [lambda venv: VecNormalize(venv, norm_obs=False)], "as the game gives it"),
@@ -173,4 +175,4 @@ def test_bench_gives_the_scores_of_the_models_own_loop_and_says_what_it_saw():
     report = bench("breakout", "model.zip", episodes=5, env_kwargs=settings, workers=1)
     assert report.results[0].per_episode["score"].tolist() == scores
     assert len(set(scores)) > 1
-    assert "model.zip: sees state, normalised with vecnormalize.pkl, then 3 frames" in str(report)
+    assert "model.zip: sees centred, normalised with vecnormalize.pkl, then 3 frames" in str(report)

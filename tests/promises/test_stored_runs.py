@@ -1,48 +1,170 @@
-"""Training runs of format version 1, stored halfway. The shipped weights pin their own format."""
+"""Runs, weights and models that earlier releases stored.
 
+`runs-v2/actions.json` holds the actions that the release which wrote those files took with them.
+"""
+
+import io
+import json
 import shutil
+import zipfile
 from pathlib import Path
 
 import pytest
+from support import BREAKOUT, BREAKOUT_V0, MINESWEEPER
 
 pytest.importorskip("sb3_contrib")
 
+import gymnasium as gym
+import numpy as np
+import safetensors.torch
 import torch
 from sb3_contrib import MaskablePPO
-from stable_baselines3 import PPO
+from stable_baselines3.common.policies import ActorCriticCnnPolicy
 
-from agents import breakout_ppo, minesweeper_cnn, minesweeper_ppo
-from arcade_envs.minesweeper.recipes.dense import SelfPlay
+from arcade_envs.agent import Setup
+from arcade_envs.baselines import train
+from arcade_envs.baselines.storage import read_checkpoint
+from arcade_envs.bench import play_here
+from arcade_envs.loading import load_agent, recorded_settings
+from arcade_envs.loading.records import read_record
 
 STORED = Path(__file__).parent / "stored"
+V2 = STORED / "runs-v2"
+NARROW = """
+from dataclasses import dataclass
+from arcade_envs.baselines import PlainPPO
+
+@dataclass
+class Narrow(PlainPPO):
+    width: int = 16
+"""
 
 
-def test_a_stored_ppo_run_takes_only_its_remaining_steps(tmp_path):
-    folder = shutil.copytree(STORED / "minesweeper_ppo-v1", tmp_path / "run")
-    before = MaskablePPO.load(folder / "model.zip")
-    minesweeper_ppo.train(minesweeper_ppo.Args(steps=1024, channels=4, blocks=0, folder=folder))
-    after = MaskablePPO.load(folder / "model.zip")
-    assert (before.num_timesteps, after.num_timesteps, after._num_timesteps_at_start) == (512, 1024, 512)
+@pytest.fixture(autouse=True)
+def beside_the_users_recipe(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    Path("narrow.py").write_text(NARROW)
 
 
-def test_a_stored_cnn_run_takes_only_its_remaining_updates(tmp_path, monkeypatch):
-    folder, lessons = shutil.copytree(STORED / "minesweeper_cnn-v1", tmp_path / "run"), []
-    play = SelfPlay.play
-    monkeypatch.setattr(SelfPlay, "play", lambda *given: lessons.append(1) or play(*given))
-    minesweeper_cnn.train(
-        minesweeper_cnn.Args(updates=4, batch_cells=500, channels=4, blocks=1, folder=folder)
-    )
-    saved = torch.load(folder / "checkpoint.pt")
-    assert (len(lessons), saved["updates"], saved["optimizer"]["state"][0]["step"]) == (2, 4, 4)
+def actions_of(agent, env_id, **rules):
+    policy = load_agent(str(agent), Setup.of(env_id, **rules))
+    envs = gym.make_vec(env_id, 4, obs_type=policy.obs_type, backend="numpy", **rules)
+    (observations, _), actions = envs.reset(seed=[0, 1, 2, 3]), []
+    for step in range(20):
+        actions += policy(observations, np.arange(4)).tolist()
+        observations, *_ = envs.step(actions[-4:] if env_id == MINESWEEPER else [1, 2, 3, step // 3 % 4])
+    return actions
 
 
-def test_a_stored_breakout_run_goes_on_from_its_own_weights(tmp_path):
-    folder = shutil.copytree(STORED / "breakout_ppo-v1", tmp_path / "run")
-    before = PPO.load(folder / "model.zip")
-    breakout_ppo.train(breakout_ppo.Args(steps=before.num_timesteps + 1, folder=folder))
-    after = PPO.load(folder / "model.zip")
-    assert after.num_timesteps == before.num_timesteps + 1024 * 64
-    # So near the end of the budget, the learning rate is all but 0.
-    assert after.policy.parameters_to_vector() == pytest.approx(
-        before.policy.parameters_to_vector(), abs=1e-4
-    )
+def tensors_in(checkpoint):
+    if checkpoint.suffix == ".pt":
+        saved = torch.load(checkpoint)
+        return saved["network"], saved["optimizer"]["state"]
+    with zipfile.ZipFile(checkpoint) as archive:
+        parts = [torch.load(io.BytesIO(archive.read(f"policy{part}.pth"))) for part in ("", ".optimizer")]
+    return parts[0], parts[1]["state"]
+
+
+@pytest.mark.parametrize(
+    ("name", "rules"),
+    [
+        ("breakout-ppo", {"frameskip": 8, "lives": 1}),
+        ("breakout-ppo/model.zip", {"frameskip": 8, "lives": 1}),
+        ("breakout-narrow@narrow.py:Narrow", {"frameskip": 8}),
+        ("breakout-ppo-pixels.safetensors", {"frameskip": 8}),
+        ("breakout-ppo-features.zip", {}),
+        ("minesweeper-ppo", {"mines": 8, "num_tasks": 10}),
+        ("minesweeper-cnn/weights.safetensors", {}),
+        ("minesweeper-dense.safetensors", {}),
+        ("minesweeper-masked.safetensors", {}),
+    ],
+)
+def test_version_2_takes_the_actions_that_it_took(name, rules):
+    recorded = json.loads((V2 / "actions.json").read_text())
+    expected = recorded[max((run for run in recorded if name.startswith(run)), key=len)]
+    env_id = BREAKOUT if name.startswith("breakout") else MINESWEEPER
+    assert actions_of(V2 / name, env_id, **rules) == list(map(int, expected.split()))
+
+
+def test_the_rules_of_a_run_on_v0_hold_under_the_short_name():
+    assert recorded_settings([V2 / "breakout-ppo"], BREAKOUT) == {"frameskip": 8, "lives": 1}
+
+
+def test_weights_with_ataris_settings_see_four_frames_that_start_black():
+    spaces = gym.spaces.Box(0, 255, (4, 84, 84), np.uint8), gym.spaces.Discrete(4)
+    model = ActorCriticCnnPolicy(*spaces, lambda _: 0.0)  # 7 MB, and so not stored
+    tensors = {name: tensor.clone() for name, tensor in model.state_dict().items()}
+    safetensors.torch.save_file(tensors, "a.safetensors", {"run": (V2 / "breakout-atari.json").read_text()})
+    policy = load_agent("a.safetensors", Setup.of(BREAKOUT))
+    stacks = np.random.default_rng(0).integers(0, 256, (16, 4, 84, 84), np.uint8)
+    stacks[:, 0] = 0
+    actions = [policy(stacks[:, frame, :, :, None], np.arange(16)) for frame in (1, 2, 3)]
+    assert actions[-1].tolist() == model.predict(stacks, deterministic=True)[0].tolist()
+
+
+def test_weights_of_version_1_still_win():
+    policy = load_agent(STORED / "minesweeper_ppo-v1.safetensors", Setup.of(MINESWEEPER))
+    assert play_here(policy, MINESWEEPER, {}, 40).mean() > 0.7
+
+
+def test_a_folder_of_version_1_that_was_left_halfway_plays_from_its_checkpoint():
+    folder = STORED / "breakout_ppo-v1"
+    assert actions_of(folder, BREAKOUT) == actions_of(folder / "model.zip", BREAKOUT)
+
+    folder, envs = STORED / "minesweeper_ppo-v1", gym.make_vec(MINESWEEPER, 8)
+    envs.reset(seed=0)
+    planes, *_, info = envs.step(np.arange(8) * 10)
+    model = MaskablePPO.load(folder / "model.zip")
+    expected, _ = model.predict(planes, action_masks=info["action_mask"], deterministic=True)
+    assert load_agent(folder, Setup.of(MINESWEEPER))(planes, np.arange(8)).tolist() == expected.tolist()
+
+    dense = actions_of(V2 / "minesweeper-dense.safetensors", MINESWEEPER)
+    assert len(actions_of(STORED / "minesweeper_cnn-v1", MINESWEEPER)) == len(dense)
+
+
+@pytest.mark.parametrize(
+    ("stored", "recipe", "rules", "steps"),
+    [
+        (STORED / "breakout_ppo-v1", "ppo-features", {}, 524_288),
+        (V2 / "breakout-ppo", "ppo", {"frameskip": 8}, 65_536),  # its `lives` had no effect on training
+        (V2 / "breakout-narrow", "narrow.py:Narrow", {"frameskip": 8}, 131_072),
+        (V2 / "minesweeper-ppo", "ppo", {"mines": 8, "num_tasks": 10}, 128),
+        (V2 / "minesweeper-cnn", "cnn", {}, 2),
+    ],
+)
+def test_a_stored_run_resumes_whole_and_goes_on(stored, recipe, rules, steps, monkeypatch):
+    monkeypatch.setattr("arcade_envs.baselines.run.LONGEST_GAME", 10)
+    folder, earlier = shutil.copytree(stored, Path("run")), read_record(stored)
+    env = "breakout" if earlier.env_id == BREAKOUT_V0 else "minesweeper"
+    options = {"folder": folder, "env_kwargs": rules, "tune": earlier.settings, "episodes": 0}
+    train(env, recipe, steps=steps, **options)
+
+    network, optimizer = tensors_in(*stored.glob("*.zip"), *stored.glob("*.pt"))
+    saved, record = read_checkpoint(folder / "checkpoint.safetensors"), read_record(folder)
+    stored_sums = [tensor.sum() for name, tensor in network.items() if not name.endswith(("centre", "scale"))]
+    assert sorted(stored_sums) == sorted(tensor.sum() for tensor in saved.network.values())
+    torch.testing.assert_close(saved.optimizer, optimizer, rtol=0, atol=0)
+    assert (record.version, record.env_id, record.env_kwargs) == (3, earlier.env_id, rules)
+    assert (record.steps, record.game_steps, record.signals) == (steps, None, earlier.signals)
+    assert train(env, recipe, steps=steps + 2, **options).record.steps == steps + 2
+
+
+class Trap:
+    def __reduce__(self):
+        return Path.touch, (Path("sprung"),)
+
+
+@pytest.mark.parametrize("name", ["breakout-ppo", "minesweeper-ppo"])
+def test_a_stored_checkpoint_runs_no_code(name):
+    folder, earlier = shutil.copytree(V2 / name, Path("run")), read_record(V2 / name)
+    torch.save(Trap(), trap := io.BytesIO())
+    if name == "breakout-ppo":
+        with zipfile.ZipFile(folder / "model.zip", "w") as archive:
+            archive.writestr("policy.pth", trap.getvalue())
+    else:
+        (folder / "checkpoint.pt").write_bytes(trap.getvalue())
+    rules = {key: value for key, value in earlier.env_kwargs.items() if key != "lives"}
+    with pytest.raises(ValueError, match="damaged"):
+        train(name.partition("-")[0], folder=folder, env_kwargs=rules, tune=earlier.settings)
+    assert not Path("sprung").exists()

@@ -5,26 +5,19 @@ ball comes down, and training skips the rest, which puts a flight's whole reward
 """
 
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
-from stable_baselines3.common.policies import ActorCriticPolicy
-from stable_baselines3.common.type_aliases import Schedule
-from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
-from arcade_envs.agent import Policy, Setup
-from arcade_envs.baselines.networks import BestAction
-from arcade_envs.baselines.ppo import PPORecipe
+from arcade_envs.agent import Setup
+from arcade_envs.baselines.networks import head
+from arcade_envs.baselines.ppo import PlainPPO, Practice, Step
 from arcade_envs.baselines.recipe import Tensors
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout import state
-from arcade_envs.breakout.recipes.practice import SkippedFlights
+from arcade_envs.breakout.recipes.state import EndlessLives, StatePPO
 from arcade_envs.breakout.sight import Sight, is_coming, while_away
-
-__all__ = ["FeaturePPO", "StatePolicy"]
 
 FRAMESKIP = 4
 GAPS = np.arange(-63, 64, 14, dtype=np.float32)
@@ -33,8 +26,9 @@ FEATURES = 8 + len(GAPS) + len(PLACES) + c.ROWS * c.COLS
 
 
 @dataclass
-class FeaturePPO(PPORecipe):
+class FeaturePPO(PlainPPO):
     sees = "hand-made features with the predicted landing place; a script plays while the ball is away"
+    obs_type, decides, scales_rewards = "state", StatePPO.decides, False
 
     games: int = 1024
     rollout: int = 64
@@ -45,20 +39,31 @@ class FeaturePPO(PPORecipe):
     def default_steps(self, setup: Setup) -> int:
         return 16_000_000
 
-    def practice(self, setup: Setup) -> VecEnv:
-        return SkippedFlights(setup, self.games, ball_cost=12)
+    def inputs(self, observations: np.ndarray) -> np.ndarray:
+        """The features, then whether they are mirrored, and the script's action or else -1."""
+        seen = Sight.of(observations)
+        waiting = while_away(seen.paddle_x, observations[:, state.SERVED], FRAMESKIP)
+        scripted = np.where(is_coming(seen.ball_y, seen.ball_vy), -1, waiting).astype(np.float32)
+        return np.column_stack([*features(observations), scripted])
 
-    def policy(self, setup: Setup) -> tuple[type, dict[str, Any]]:
-        return StatePolicy, {}
+    def network(self, setup: Setup) -> nn.Module:
+        return SteeringNetwork(self.width)
 
-    def player(self, setup: Setup, tensors: Tensors) -> Policy:
-        network = Network()
-        network.load_state_dict({name: tensors[f"mlp_extractor.{name}"] for name in network.state_dict()})
-        return BestAction(network, "state")
+    def optimizer(self, network: nn.Module) -> torch.optim.Optimizer:
+        return torch.optim.Adam(network.parameters(), lr=0, eps=1e-5)
+
+    def practice(self, setup: Setup, games: int) -> Practice:
+        return SkippedFlights(setup, games, ball_cost=12)
 
     @classmethod
     def shipped(cls, setup: Setup) -> str:
-        return "breakout-ppo-features-seed2"
+        return "breakout-ppo-features"
+
+    def upgraded(self, tensors: Tensors) -> Tensors:
+        return {
+            name.removeprefix("mlp_extractor.").replace("value_net", "critic.4"): tensor
+            for name, tensor in tensors.items()
+        }
 
 
 def features(observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -85,41 +90,37 @@ def _bumps(values: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return 2 * np.maximum(1 - abs(values[:, None] - centres) / (centres[1] - centres[0]), 0)
 
 
-class Network(nn.Module):
-    """From the state observation to the logits of the four actions, and to the value's features."""
+class SteeringNetwork(nn.Module):
+    """Chooses among staying, right and left, unless the script plays."""
 
-    latent_dim_pi, latent_dim_vf = len(c.ACTION_MEANINGS), 64
-
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
         self.actor = nn.Sequential(
-            nn.Linear(FEATURES, 128), nn.ReLU(), nn.Linear(128, 64), nn.ReLU(), nn.Linear(64, 3)
+            nn.Linear(FEATURES, width), nn.ReLU(), nn.Linear(width, 64), nn.ReLU(), head(64, 3)
         )
-        self.critic = nn.Sequential(nn.Linear(FEATURES, 64), nn.ReLU(), nn.Linear(64, 64), nn.ReLU())
+        self.critic = nn.Sequential(
+            nn.Linear(FEATURES, 64), nn.ReLU(), nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, 1)
+        )
 
-    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        on_device = partial(torch.as_tensor, device=observations.device)
-        seen = Sight.of(array := observations.cpu().numpy())
-        inputs, mirrored = map(on_device, features(array))
-        stay, right, left = self.actor(inputs).unbind(1)
+    def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        seen, mirrored, scripted = inputs[:, :FEATURES], inputs[:, FEATURES] > 0, inputs[:, FEATURES + 1 :]
+        stay, right, left = self.actor(seen).unbind(1)
         never = torch.full_like(stay, -1e4)
         steering = torch.stack([stay, never, left.where(mirrored, right), right.where(mirrored, left)], 1)
-        waiting = on_device(while_away(seen.paddle_x, array[:, state.SERVED], FRAMESKIP))
-        coming = on_device(is_coming(seen.ball_y, seen.ball_vy))[:, None]
-        return steering.where(coming, 1e4 * nn.functional.one_hot(waiting, 4)), self.critic(inputs)
-
-    def forward_actor(self, observations: Tensor) -> Tensor:
-        return self(observations)[0]
-
-    def forward_critic(self, observations: Tensor) -> Tensor:
-        return self(observations)[1]
+        waiting = 1e4 * (scripted == torch.arange(4, device=inputs.device))
+        return steering.where(scripted < 0, waiting), self.critic(seen)
 
 
-class StatePolicy(ActorCriticPolicy):
-    def _build_mlp_extractor(self) -> None:
-        self.mlp_extractor = Network()  # type: ignore[assignment]
+class SkippedFlights(EndlessLives):
+    """A script plays until the ball comes down again."""
 
-    def _build(self, lr_schedule: Schedule) -> None:
-        super()._build(lr_schedule)
-        self.init_weights(self.get_submodule("mlp_extractor.actor.4"), gain=0.01)
-        self.action_net = nn.Identity()
+    def step(self, actions: np.ndarray) -> Step:
+        step = super().step(actions)
+        return step._replace(stopped=np.zeros_like(step.stopped))  # the return goes on after a lost ball
+
+    def play(self, actions: np.ndarray) -> Step:
+        from arcade_envs.breakout.compiled.planner import skip_flights  # playing needs no Numba
+
+        step = super().play(actions)
+        skip_flights(self.game.arrays)
+        return step._replace(observations=self.game.look()[0])

@@ -1,24 +1,20 @@
-"""PPO on Breakout's pixels: the recipe `ppo-pixels`, and the classic one for Atari."""
+"""The recipe `ppo-pixels`, and the player of the retired recipe with Atari's settings."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
-from stable_baselines3.common.policies import ActorCriticCnnPolicy
-from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from torch import Tensor, nn
 
 from arcade_envs.agent import Policy, Setup
 from arcade_envs.baselines.networks import dense
-from arcade_envs.baselines.ppo import PlainPPO, PPORecipe
-from arcade_envs.baselines.recipe import Tensors
+from arcade_envs.baselines.ppo import Practice
+from arcade_envs.baselines.recipe import Retired, Tensors
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout import pixels
-from arcade_envs.breakout.recipes.practice import EndlessLives, HeldActions
-from arcade_envs.loading.frames import FrameStack
+from arcade_envs.breakout.recipes.state import HeldActions, StatePPO
+from arcade_envs.loading.inputs import FrameStack
 
 ROWS, COLS = 12, 16
 TOP = pixels.CEILING_ROW + 1  # lives never run out in training, so their bar is cut off
@@ -26,35 +22,42 @@ INPUTS = 2 * ROWS * COLS
 
 
 @dataclass
-class PixelPPO(PlainPPO):
+class PixelPPO(StatePPO):
     sees = f"the last two frames of pixels, raised in contrast and shrunk to {ROWS} x {COLS}"
     obs_type = "pixels"
 
     games: int = 256
-    rollout: int = 64
     minibatch: int = 1024
     learning_rate: float = 6e-3
     discount: float = 0.97
-    gae_lambda: float = 0.9
+    width: int = 128
     ball_cost: float = 10.0
-    """What a lost ball costs, in hits."""
-    hold: int = 12
-    """In training, the most steps for which an action lasts while the ball is away."""
 
     def default_steps(self, setup: Setup) -> int:
         return 5_000_000
 
+    def inputs(self, observations: np.ndarray) -> np.ndarray:
+        """From (games, 2, 84, 84) to the present frame and its change, as (games, `INPUTS`).
+
+        The ball's exact place survives in the shares of the four pixels around it. So a dense network does
+        here, at a fraction of the cost of convolutions.
+        """
+        small = np.empty((len(observations), 2, ROWS, COLS), np.float32)
+        for start in range(0, len(small), 8):  # few enough for the processor's cache
+            frames = observations[start : start + 8, :, TOP:].astype(np.float32)
+            frames *= frames * frames  # this dims the bricks, which would drown the ball and the paddle
+            small[start : start + 8] = _DOWN @ frames @ _ACROSS
+        small[:, 0] = small[:, 1] - small[:, 0]
+        return small.reshape(len(small), INPUTS)
+
     def network(self, setup: Setup) -> nn.Module:
         return PixelNetwork(self.width)
 
-    def practice(self, setup: Setup) -> VecEnv:
-        return Shrinking(HeldActions(setup, self.games, self.ball_cost, self.hold, frame_stack=2))
+    def practice(self, setup: Setup, games: int) -> Practice:
+        return HeldActions(setup, games, self.ball_cost, self.hold, frame_stack=2)
 
     def player(self, setup: Setup, tensors: Tensors) -> Policy:
-        best = super().player(setup, tensors)
-        return Stacking(
-            lambda stacks, episodes: best(shrink(stacks), episodes), FrameStack(2, repeat_first=True)
-        )
+        return Stacking(super().player(setup, tensors), FrameStack(2, repeat_first=True))
 
     @classmethod
     def shipped(cls, setup: Setup) -> str:
@@ -70,35 +73,6 @@ def _bilinear(before: int, after: int) -> np.ndarray:
 _DOWN, _ACROSS = _bilinear(pixels.SIZE - TOP, ROWS).T / (3 * 255**3), _bilinear(pixels.SIZE, COLS)
 
 
-def shrink(stacks: np.ndarray) -> np.ndarray:
-    """From (games, 2, 84, 84) to the present frame and its change, as (games, `INPUTS`).
-
-    The ball's exact place survives in the shares of the four pixels around it. So a dense network does here,
-    at a fraction of the cost of convolutions.
-    """
-    small = np.empty((len(stacks), 2, ROWS, COLS), np.float32)
-    for start in range(0, len(stacks), 8):  # few enough for the processor's cache
-        frames = stacks[start : start + 8, :, TOP:].astype(np.float32)
-        frames *= frames * frames  # this dims the bricks, which would drown the ball and the paddle
-        small[start : start + 8] = _DOWN @ frames @ _ACROSS
-    small[:, 0] = small[:, 1] - small[:, 0]
-    return small.reshape(len(stacks), INPUTS)
-
-
-class Shrinking(VecEnvWrapper):
-    def __init__(self, venv: VecEnv) -> None:
-        super().__init__(venv, Box(-np.inf, np.inf, (INPUTS,), np.float32))
-
-    def reset(self) -> np.ndarray:
-        return shrink(np.asarray(self.venv.reset()))
-
-    def step_wait(self) -> VecEnvStepReturn:
-        stacks, rewards, dones, infos = self.venv.step_wait()
-        for info in filter(None, infos):
-            info["terminal_observation"] = shrink(info["terminal_observation"][None])[0]
-        return shrink(np.asarray(stacks)), rewards, dones, infos
-
-
 class PixelNetwork(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -108,30 +82,13 @@ class PixelNetwork(nn.Module):
         return self.actor(inputs), self.critic(inputs)
 
 
-@dataclass
-class AtariPPO(PPORecipe):
-    """Stable-Baselines3's `CnnPolicy`, which costs too much for a CPU."""
-
+class AtariPPO(Retired):
     sees = "the last four frames of pixels"
     obs_type = "pixels"
 
-    games: int = 16
-    rollout: int = 64
-    minibatch: int = 256
-    epochs: int = 3
-    learning_rate: float = 2.5e-4
-    gae_lambda: float = 0.9
-
-    def default_steps(self, setup: Setup) -> int:
-        return 15_000_000
-
-    def practice(self, setup: Setup) -> VecEnv:
-        return EndlessLives(setup, self.games, ball_cost=12, frame_stack=4)
-
-    def policy(self, setup: Setup) -> tuple[type, dict[str, Any]]:
-        return ActorCriticCnnPolicy, {}
-
     def player(self, setup: Setup, tensors: Tensors) -> Policy:
+        from stable_baselines3.common.policies import ActorCriticCnnPolicy
+
         spaces = Box(0, 255, (4, pixels.SIZE, pixels.SIZE), np.uint8), Discrete(len(c.ACTION_MEANINGS))
         policy = ActorCriticCnnPolicy(*spaces, lambda _: 0.0)
         policy.load_state_dict(tensors)

@@ -12,13 +12,16 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from arcade_envs.agent import Policy, Setup
+from arcade_envs.baselines.learner import TorchLearner
+from arcade_envs.baselines.muon import Muon
+from arcade_envs.baselines.networks import first_best
 from arcade_envs.baselines.recipe import Recipe, Tensors
-from arcade_envs.baselines.torch_learner import TorchLearner
 from arcade_envs.minesweeper import best_move, mine_probabilities
 from arcade_envs.minesweeper.codes import HIDDEN
-from arcade_envs.minesweeper.recipes.flagging import FlaggingPlayer
 from arcade_envs.minesweeper.recipes.frontier import Frontier, FrontierNetwork
-from arcade_envs.minesweeper.recipes.practice import take_turn
+from arcade_envs.minesweeper.recipes.ppo import take_turn
+from arcade_envs.minesweeper.solver import opening
+from arcade_envs.random import derive_seed
 from arcade_envs.registry import ENV_IDS
 
 BOARDS = (
@@ -36,12 +39,15 @@ EXTRA_RISK = 0.08
 """A move so much riskier than the safest is not taught: to mistake a forced 50/50 would cost too much."""
 EARLIER_STAGES, PREFERENCE = 0.15, 0.05
 """The weights of these losses, beside 1 for the last stage's risks."""
+SURE = 7.0
+"""The logit, either way, beyond which the network's word is taken: odds of about 1,100 to 1."""
+MINE, UNSURE, SAFE = -1, 0, 1
 
 
 @dataclass
 class TaughtCNN(Recipe):
     sees = "the grid and the mine total"
-    obs_type = "grid"
+    obs_type, decides = "grid", ("*",)  # it learns on its own boards
 
     games: int = 160
     """Games on each board. An update learns from about 40% of one board's."""
@@ -68,18 +74,19 @@ class TaughtCNN(Recipe):
 
 class Pupil(TorchLearner):
     def __init__(self, recipe: TaughtCNN, device: torch.device) -> None:
-        super().__init__(FrontierNetwork(recipe.channels, recipe.stages), device)
+        network = FrontierNetwork(recipe.channels, recipe.stages).to(device)
+        super().__init__(network, Muon(network.parameters(), lr=0))
         self.recipe = recipe
 
     def start(self, seed: int) -> None:
         games = self.recipe.games
-        self.teachers = [Teacher(*board, games, seed + turn * games) for turn, board in enumerate(BOARDS)]
+        self.teachers = [Teacher(*board, games, derive_seed(seed, turn)) for turn, board in enumerate(BOARDS)]
 
     def update(self, progress: float) -> None:
         teacher = self.teachers[self.steps % len(BOARDS)]
         lesson = teacher.next_lesson()
         frontier = Frontier(lesson.grids, lesson.flags, teacher.mines, self.device)
-        risk = torch.as_tensor(lesson.risk, device=self.device).float().flatten(1)
+        risk = torch.as_tensor(lesson.risk.astype(np.float32), device=self.device).flatten(1)
         estimates, merits = self.network(frontier)
         *earlier, last = (
             binary_cross_entropy_with_logits(logits[frontier.moves], risk[frontier.moves], reduction="sum")
@@ -91,22 +98,22 @@ class Pupil(TorchLearner):
         agreement = merits.log_softmax(1).where(wanted, -1e6).logsumexp(1)[wanted.any(1)].sum()
 
         self.steps += 1
+        self.game_steps += lesson.game_steps
         rate = self.recipe.learning_rate * min(self.steps / 30, 1, 1.25 * (1 - progress))
         self.descend(
             (last + EARLIER_STAGES * sum(earlier) - PREFERENCE * agreement) / self.recipe.games, rate
         )
-        lost = extra_risk.gather(1, estimates[-1].where(frontier.moves, torch.inf).argmin(1, keepdim=True))
-        self.tally.add("safety lost per move, %", 100 * lost.sum().item(), len(lost))
 
 
 class Lesson(NamedTuple):
-    """Four stacks of boards."""
+    """Four stacks of boards, and the steps that the games took on the way."""
 
     grids: np.ndarray
     flags: np.ndarray
     risk: np.ndarray
     moves: np.ndarray
     """All the safe cells, or else the solver's guess."""
+    game_steps: int
 
 
 class Teacher:
@@ -122,6 +129,7 @@ class Teacher:
 
     def next_lesson(self) -> Lesson:
         """Some of the games' positions, never none. The games then move on."""
+        game_steps = 0
         while True:
             grids, flags, games = self.grids, self.flags, len(self.grids)
             risk = mine_probabilities(grids, self.mines)
@@ -130,15 +138,58 @@ class Teacher:
             if guessing.any():
                 rows, cols = np.transpose(best_move(grids[guessing], self.mines, self.first_click))
                 moves[guessing, rows, cols] = True
-            self._play(moves, risk == 1)
+            game_steps += self._play(moves, risk == 1)
             # Half are taught as after a second look, with the newest mines flagged.
             flags = np.where(self.random.random((games, 1, 1)) < 0.5, risk == 1, flags)
             taught = (guessing | (self.random.random(games) < EASY_SHARE)) & (grids != HIDDEN).any((1, 2))
             if taught.any():
-                return Lesson(grids[taught], flags[taught], risk[taught], moves[taught])
+                return Lesson(grids[taught], flags[taught], risk[taught], moves[taught], game_steps)
 
-    def _play(self, moves: np.ndarray, flags: np.ndarray) -> None:
+    def _play(self, moves: np.ndarray, flags: np.ndarray) -> int:
         moves = moves.reshape(len(moves), -1)
         cells = np.argsort(~moves, axis=1, kind="stable")[:, :MOVES_A_TURN]
-        self.grids, ended, _ = take_turn(self.envs, cells, np.take_along_axis(moves, cells, 1))
+        self.grids, ended, game_steps = take_turn(self.envs, cells, np.take_along_axis(moves, cells, 1))
         self.flags = flags & ~ended[:, None, None]
+        return game_steps
+
+
+class FlaggingPlayer:
+    """Remembers the cells that the network was sure of, and guesses when a look adds none."""
+
+    obs_type = "grid"
+
+    def __init__(self, network: FrontierNetwork, setup: Setup) -> None:
+        self.network, self.rules = network.eval(), setup.env_kwargs
+        self.memory: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+
+    def __call__(self, observations: np.ndarray, episodes: np.ndarray) -> np.ndarray:
+        grids = observations.reshape(len(observations), -1).copy()
+        hidden, verdicts = grids == HIDDEN, self._recall(grids, episodes)
+        first_click = opening(self.rules["rows"], self.rules["cols"], self.rules["first_click"])
+        verdicts[hidden.all(1), first_click] = SAFE
+        while (stuck := (verdicts != SAFE).all(1)).any():
+            verdicts[stuck] = self._look(observations[stuck], verdicts[stuck] == MINE)
+        self.memory = dict(zip(episodes, zip(grids, verdicts, strict=True), strict=True))
+        return verdicts.argmax(1)
+
+    def _recall(self, grids: np.ndarray, episodes: np.ndarray) -> np.ndarray:
+        """The earlier verdicts on cells that are still hidden, where they can still hold."""
+        nothing = grids[0], np.full(grids.shape[1], UNSURE, np.int8)
+        earlier, verdicts = np.array([self.memory.get(episode, nothing) for episode in episodes]).swapaxes(
+            0, 1
+        )
+        hidden = grids == HIDDEN
+        same_game = ((earlier == HIDDEN) | (earlier == grids)).all(1) & (earlier != HIDDEN).any(1)
+        not_all_flagged = (hidden & (verdicts != MINE)).any(1)
+        return np.where(hidden & (same_game & not_all_flagged)[:, None], verdicts, UNSURE)
+
+    @torch.inference_mode()
+    def _look(self, grids: np.ndarray, flags: np.ndarray) -> np.ndarray:
+        """Verdicts with a cell to open, or else with more flags."""
+        frontier = Frontier(grids, flags.reshape(grids.shape), self.rules["mines"], torch.device("cpu"))
+        estimates, merits = self.network(frontier)
+        mines, safe = (estimates[-1] > SURE).numpy(), (estimates[-1] < -SURE).numpy()
+        boards, best = np.arange(len(grids)), first_best(merits.numpy())
+        mines[boards, best] = False  # so that a cell is always left to open
+        safe[boards, best] |= ~mines.any(1) & ~safe.any(1)
+        return np.select([safe, flags | mines], [SAFE, MINE], UNSURE)

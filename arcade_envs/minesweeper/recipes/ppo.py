@@ -2,12 +2,11 @@
 
 A look at the board costs a thousand times as much as a move, and one move tells only whether one cell was
 safe. So each look samples many moves and plays each in a copy of the game (the "vine" of TRPO). Their mean
-reward is the baseline, so there is no critic. Stable-Baselines3 holds one action per observation, which is
-why this loop is our own. A step is one position.
+reward is the baseline, so there is no critic. A step is one position.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -16,11 +15,12 @@ from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 
 from arcade_envs.agent import Policy, Setup
+from arcade_envs.baselines.learner import TorchLearner
+from arcade_envs.baselines.muon import Muon
 from arcade_envs.baselines.networks import BestAction, head
 from arcade_envs.baselines.recipe import Recipe, Tensors, count_from
-from arcade_envs.baselines.torch_learner import TorchLearner
 from arcade_envs.minesweeper.codes import HIDDEN
-from arcade_envs.minesweeper.recipes.practice import take_turn
+from arcade_envs.random import derive_seed
 
 SMALL_BOARDS = ((9, 9, 10), (8, 10, 16), (12, 16, 40), (16, 16, 40))
 """The curriculum's rows, columns and mines. Small boards at the expert density teach its logic cheaply."""
@@ -32,6 +32,8 @@ CELLS_A_MOVE, NEAR_BEST = 40, 0.3
 @dataclass
 class BoardPPO(Recipe):
     sees = "the planes, with open cells masked"
+    obs_type, decides = "planes", ("reward_*", "moves", "max_steps", "max_episode_steps")
+    threads = 1  # more gain little on a network this small, and stall each other on a busy machine
 
     batch_cells: int = 4_000
     """Cells in a minibatch, whatever the size of its boards."""
@@ -68,7 +70,8 @@ class BoardPPO(Recipe):
 
 class VineLearner(TorchLearner):
     def __init__(self, recipe: BoardPPO, setup: Setup, device: torch.device) -> None:
-        super().__init__(CellNetwork(recipe.width, recipe.layers), device)
+        network = CellNetwork(recipe.width, recipe.layers).to(device)
+        super().__init__(network, Muon(network.parameters(), lr=0))
         rules = setup.env_kwargs
         own = rules["rows"], rules["cols"], rules["mines"]
         smaller = [board for board in SMALL_BOARDS if 1.5 * board[0] * board[1] <= own[0] * own[1]]
@@ -76,15 +79,14 @@ class VineLearner(TorchLearner):
         self.recipe, self.turn = recipe, 0
 
     def start(self, seed: int) -> None:
-        for table in self.tables:
-            table.planes, _ = table.envs.reset(seed=seed)
-            seed += table.envs.num_envs
+        for number, table in enumerate(self.tables):
+            table.planes, _ = table.envs.reset(seed=derive_seed(seed, number))
 
     def update(self, progress: float) -> None:
         recipe, self.turn = self.recipe, self.turn + 1
         joined = self.tables[: 1 + int(3 * progress * len(self.tables))]
         table = joined[self.turn % len(joined)]
-        planes = torch.as_tensor(table.planes, device=self.device)
+        planes = torch.as_tensor(table.planes[: self.budget - self.steps], device=self.device)
         minibatches = torch.arange(len(planes)).chunk(recipe.minibatches)
         with torch.no_grad():
             before = torch.cat([self.network(planes[rows])[0] for rows in minibatches]).log_softmax(1)
@@ -102,8 +104,9 @@ class VineLearner(TorchLearner):
                 -gain - entropy_weight * entropy, recipe.learning_rate * min(1, 1.5 * (1 - progress))
             )
         self.steps += len(planes)
-        won = table.play(before.cpu())
-        self.tally.add(f"win rate: {table.name}", won.sum(), len(won))
+        self.game_steps += moves.numel()
+        if self.steps < self.budget:
+            self.game_steps += table.play(before.cpu())
 
 
 class Table:
@@ -112,7 +115,7 @@ class Table:
     planes: np.ndarray
 
     def __init__(self, recipe: BoardPPO, setup: Setup, rows: int, cols: int, mines: int) -> None:
-        self.name, self.opening_bonus = f"{rows} x {cols}, {mines} mines", recipe.opening_bonus
+        self.opening_bonus = recipe.opening_bonus
         count = recipe.minibatches * max(1, recipe.batch_cells // (rows * cols))
         rules = {**setup.env_kwargs, "rows": rows, "cols": cols, "mines": mines}
         rules |= {"moves": "reveal", "max_steps": None}
@@ -130,15 +133,34 @@ class Table:
         rewards = bonus * opened - (out.terminated & ~out.info.is_success)
         return rewards.reshape(moves.shape).astype(np.float32)
 
-    def play(self, log_odds: Tensor) -> np.ndarray:
-        """Several moves, so that the next position is a new one. Returns whether each ended game was won."""
+    def play(self, log_odds: Tensor) -> int:
+        """Several moves, so that the next position is a new one. Returns the steps that the games took."""
         best, cells = log_odds.topk(max(1, log_odds.shape[1] // CELLS_A_MOVE))
         wanted = (best > best[:, :1] - NEAR_BEST) & torch.as_tensor(~self._untouched())[:, None]
-        self.planes, _, won = take_turn(self.envs, cells.numpy(), wanted.numpy())
-        return won
+        self.planes, _, game_steps = take_turn(self.envs, cells.numpy(), wanted.numpy())
+        return game_steps
 
     def _untouched(self) -> np.ndarray:
         return np.asarray(self.planes[:, HIDDEN].all((1, 2)))
+
+
+class Turn(NamedTuple):
+    observations: np.ndarray
+    ended: np.ndarray
+    game_steps: int
+
+
+def take_turn(envs: Any, cells: np.ndarray, wanted: np.ndarray) -> Turn:
+    """Reveal each game's first cell and its other wanted ones, then restart the games that ended.
+
+    Both arrays are (games, moves). The batch has no autoreset.
+    """
+    ended, game_steps = np.zeros(len(cells), bool), 0
+    for actions in np.where(wanted, cells, cells[:, :1]).T:
+        game_steps += int((~ended).sum())
+        _, _, ended, _, _ = envs.step(actions)  # a cell that is open already changes nothing
+    observations, _ = envs.reset(options={"reset_mask": ended})
+    return Turn(observations, ended, game_steps)
 
 
 class CellNetwork(nn.Module):

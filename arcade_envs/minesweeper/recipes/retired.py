@@ -1,15 +1,62 @@
-"""The network of `agents.minesweeper_cnn`, which estimates each cell's risk, and its player."""
+"""The players of two recipes that have no trainer, for the weights that users have stored."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import torch
+from gymnasium.spaces import Box, Discrete
 from torch import Tensor, nn
 
-from arcade_envs.agent import Setup
+from arcade_envs.agent import Policy, Setup
+from arcade_envs.baselines.recipe import Retired, Tensors, count_from
 from arcade_envs.minesweeper.codes import HIDDEN
-from arcade_envs.sb3.network import BoardNetwork
+from arcade_envs.sb3.policy import BoardNetwork, MinesweeperPolicy
 
 OPENING_BONUS = 0.4
 """The share of its risk that is forgiven a cell sure to open an area. This is what prefers corners."""
+
+
+@dataclass
+class MaskedPPO(Retired):
+    sees = "the planes, with open cells masked"
+    obs_type = "planes"
+
+    channels: int = 32
+    blocks: int = count_from(0, default=2)
+
+    def player(self, setup: Setup, tensors: Tensors) -> Policy:
+        rows, cols = setup.env_kwargs["rows"], setup.env_kwargs["cols"]
+        spaces = Box(0, 1, (HIDDEN + 1, rows, cols), np.uint8), Discrete(rows * cols)
+        size = {"channels": self.channels, "blocks": self.blocks, "bfloat16": True}
+        policy = MinesweeperPolicy(*spaces, lambda _: 0.0, features_extractor_kwargs=size)
+        policy.load_state_dict(tensors)
+        return MaskedPlayer(policy)
+
+
+class MaskedPlayer:
+    obs_type = "planes"
+
+    def __init__(self, policy: MinesweeperPolicy) -> None:
+        self.policy = policy
+
+    def __call__(self, observations: np.ndarray, episodes: np.ndarray) -> np.ndarray:
+        planes = observations[:, : HIDDEN + 1]  # it never marks, so it needs no planes for marks
+        hidden = planes[:, HIDDEN].reshape(len(planes), -1)
+        return self.policy.predict(planes, action_masks=hidden, deterministic=True)[0]
+
+
+@dataclass
+class DenseCNN(Retired):
+    sees = "the grid and the mine total"
+    obs_type = "grid"
+
+    channels: int = 48
+    blocks: int = count_from(0, default=5)
+
+    def player(self, setup: Setup, tensors: Tensors) -> Policy:
+        network = RiskNetwork(self.channels, self.blocks)
+        network.load_state_dict(tensors)
+        return RiskPlayer(network, setup)
 
 
 class RiskNetwork(nn.Module):
@@ -45,7 +92,7 @@ def rank_cells(logits: Tensor, grids: Tensor) -> Tensor:
     return (risk * (1 - OPENING_BONUS * opening)).masked_fill(grids != HIDDEN, 2).flatten(1)
 
 
-class Player:
+class RiskPlayer:
     """Looks once for every move, and opens the best cell."""
 
     obs_type = "grid"

@@ -1,0 +1,95 @@
+"""The record of a training run: its `run.json`, of which its weights file carries a copy."""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import Any
+
+from arcade_envs._util.extras import needs_extra
+from arcade_envs.registry import game_spec, known_ids
+
+FORMAT_VERSION = 3
+RECORD_FILE, WEIGHTS_FILE = "run.json", "weights.safetensors"
+
+Curves = dict[str, list[list[float]]]
+"""Pairs of a step and a value, under the name of each figure."""
+
+
+@dataclasses.dataclass
+class Record:
+    env_id: str
+    env_kwargs: dict[str, Any]
+    """Only the arguments that were given."""
+    recipe: str
+    settings: dict[str, Any]
+    seed: int
+    sees: str = ""
+    plays_as: str | None = None
+    """The packaged recipe of which a user's recipe changes only the settings."""
+    steps: int = 0
+    """As the recipe counts them, and the budget with it."""
+    game_steps: int | None = 0
+    """Every step that any game took in training, copies included. None if they were not counted."""
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    last_update: tuple[int, float] = (0, 0.0)
+    """Its steps and seconds, which tell whether another fits the budget."""
+    curves: Curves = dataclasses.field(default_factory=dict)
+    """The results of evaluation games."""
+    signals: Curves = dataclasses.field(default_factory=dict)
+    """The learner's own figures, such as its loss."""
+    version: int = FORMAT_VERSION
+
+    def __post_init__(self) -> None:
+        for names, kind in (
+            ("env_id recipe", str),
+            ("env_kwargs settings curves signals", dict),
+            ("seed steps seconds cpu_seconds", int | float),
+        ):
+            for name in names.split():
+                if not isinstance(getattr(self, name), kind):
+                    raise ValueError(f"{name} cannot be {getattr(self, name)!r}")
+
+    def dumps(self) -> str:
+        return json.dumps(dataclasses.asdict(self), default=lambda array: array.tolist())
+
+
+def read_record(path: Path) -> Record:
+    """That of a run's folder or of a weights file, in today's form. Its `version` is the stored one."""
+    source = path / RECORD_FILE if path.is_dir() else path
+    text = source.read_bytes() if path.is_dir() else _metadata(path).get("run", "")
+    try:
+        fields = json.loads(text)
+        if (version := fields["version"]) in _READERS:
+            return _READERS[version](**fields)
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise ValueError(f"{source} is damaged, or is not from a training run: {error}") from error
+    raise ValueError(f"{source} has format version {version!r}; this release reads 1 to {FORMAT_VERSION}")
+
+
+def _metadata(path: Path) -> dict[str, str]:
+    with needs_extra("train", "a weights file"):
+        import safetensors
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            return file.metadata() or {}
+    except safetensors.SafetensorError as error:
+        raise ValueError(f"{path} is not a safetensors file, or is cut short: {error}") from error
+
+
+def _of_version_2(curves: Curves, **fields: Any) -> Record:
+    """Its curves are of the training games."""
+    return Record(**fields, game_steps=None, signals=curves)
+
+
+def _of_version_1(version: int, settings: dict[str, Any], cpu_seconds: float) -> Record:
+    """It holds only the flags of the script that wrote it. They tell the recipe, and the recipe the game."""
+    recipe = "v1-" + settings.pop("obs", "cnn" if "updates" in settings else "masked")
+    oldest_ids = {name: id_ for id_ in reversed(known_ids()) for name in game_spec(id_).former_names}
+    seed, budgets = settings.pop("seed"), ("steps", "updates")
+    settings = {key: value for key, value in settings.items() if key not in budgets and value is not None}
+    times: dict[str, Any] = {"seconds": cpu_seconds, "cpu_seconds": cpu_seconds}
+    return Record(oldest_ids[recipe], {}, recipe, settings, seed, game_steps=None, version=version, **times)
+
+
+_READERS: dict[int, Any] = {1: _of_version_1, 2: _of_version_2, FORMAT_VERSION: Record}
