@@ -50,7 +50,7 @@ def load(setup: Setup, source: AnyPath = "ppo") -> Policy:
     policy.description = (
         f"{record.recipe.rpartition(':')[2]}, which sees {recipe.sees}; {weights}, trained on {record.env_id}"
     )
-    policy.files = (file,)  # so that `bench` never mixes the games of two versions
+    policy.files = [file, *path.glob(RECORD_FILE)]  # so that `bench` knows its inputs
     return policy
 
 

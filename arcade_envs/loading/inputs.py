@@ -91,9 +91,9 @@ class Inputs:
 def find_statistics(model: Path, data: dict[str, Any], space: gym.spaces.Box) -> Path | None:
     """The file of the `VecNormalize` that a model was trained under, if it was."""
     # A model keeps its last observations, and under VecNormalize the originals too. DQN always keeps both.
-    seen = data.get("_last_obs")
-    has_originals = data.get("_last_original_obs") is not None and "buffer_size" not in data
-    altered = seen is not None and not _could_be_from(space, seen)
+    seen, originals = data.get("_last_obs"), data.get("_last_original_obs")
+    has_originals = originals is not None and "buffer_size" not in data
+    altered = seen is not None and not _could_be_from(space, seen, originals)
     if seen is not None and not (altered or has_originals):
         return None  # whatever lies beside it belongs to another model
 
@@ -114,6 +114,8 @@ def find_statistics(model: Path, data: dict[str, Any], space: gym.spaces.Box) ->
     return found
 
 
-def _could_be_from(space: gym.spaces.Box, values: np.ndarray) -> bool:
+def _could_be_from(space: gym.spaces.Box, values: np.ndarray, originals: np.ndarray | None) -> bool:
     in_range = space.low.min() <= values.min() and values.max() <= space.high.max()
-    return in_range and np.allclose(values, values.astype(space.dtype))
+    # Normalised values may be in range too, but unlike a game's own they recur in no other observation.
+    recur = originals is None or not values.any() or bool(np.isin(values[values != 0], originals).any())
+    return in_range and recur and np.allclose(values, values.astype(space.dtype))

@@ -116,7 +116,7 @@ def test_a_run_in_a_folder_called_ppo_is_evaluated_on_its_own_and_on_unseen_task
     assert set(record("ppo")["curves"]) == {"win rate: its training tasks", "win rate: unseen tasks"}
 
     for name in ("./ppo", Path("ppo"), "ppo/weights.safetensors"):
-        assert load_agent(name, Setup.of(MINESWEEPER)).files == (Path("ppo/weights.safetensors"),)
+        assert load_agent(name, Setup.of(MINESWEEPER)).files[0] == Path("ppo/weights.safetensors")
         assert recorded_settings([name], MINESWEEPER) == {"first_click": "zero"}
     assert load_agent("ppo", Setup.of(MINESWEEPER)).files[0].parent == baselines.WEIGHTS
     assert recorded_settings(["ppo"], MINESWEEPER) == {}

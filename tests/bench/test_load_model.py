@@ -46,6 +46,8 @@ def trained(algorithm, venv, policy="MlpPolicy", path="model.zip"):
     extras = {"buffer_size": 50} if algorithm is DQN else {"n_steps": 32}
     if algorithm in (PPO, MaskablePPO):
         extras |= {"batch_size": 32, "n_epochs": 1}
+    if policy == "MlpPolicy" and algorithm is not DQN:
+        extras["policy_kwargs"] = {"ortho_init": False}  # slow on pixels, and replaced below
     model = algorithm(policy, venv, seed=0, **extras).learn(32)
     for parameter in model.policy.parameters():
         parameter.data.normal_(0, 0.2 if parameter.ndim > 1 else 1e-3)
@@ -82,7 +84,7 @@ def gym_stack(env):
         (MaskablePPO, MINESWEEPER, SMALL, [VecNormalize], "normalised with vecnormalize.pkl"),
         (PPO, MINESWEEPER, SMALL, [stacked("first")], "sees planes, 3 frames"),
         (DQN, BREAKOUT, SHORT, [VecNormalize], "sees centred, normalised with"),
-        (DQN, BREAKOUT, {**SHORT, "obs_type": "state"}, [], "sees state, as the game gives it"),
+        (PPO, BREAKOUT, {**SHORT, "obs_type": "state"}, [VecNormalize], "sees state, normalised with"),
         (PPO, BREAKOUT_V0, {**SHORT, "obs_type": "centred"}, [], "sees centred, as the game gives it"),
         (PPO, BREAKOUT, SHORT, [VecNormalize, stacked()], "vecnormalize.pkl, then 3 frames"),
         (A2C, BREAKOUT, SHORT, [stacked(), VecNormalize], "VecFrameStack, then normalised"),
@@ -139,6 +141,11 @@ def test_statistics_are_found_and_never_silently_missed(model, statistics, write
     vec(MINESWEEPER, VecNormalize).save(statistics)
     with pytest.raises(ValueError, match=r"is for observations of shape \(10, 9, 9\)"):
         load_agent(model, Setup.of(BREAKOUT))
+
+
+def test_a_model_with_only_its_rewards_normalised_needs_no_statistics():
+    trained(A2C, vec(BREAKOUT, lambda venv: VecNormalize(venv, norm_obs=False)))
+    assert "as the game gives it" in load_agent("model.zip", Setup.of(BREAKOUT)).description
 
 
 @pytest.mark.parametrize("algorithm", [A2C, DQN])
