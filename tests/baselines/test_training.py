@@ -90,7 +90,7 @@ def test_ppo_on_features_learns(tmp_path):
 def test_the_advantages_are_those_of_stable_baselines():
     """A time limit cuts games short, and the value of their last observation is added to the reward."""
     setup = Setup.of(BREAKOUT, frameskip=20, lives=1, max_frames=160)
-    recipe = PlainPPO(games=8, width=4, discount=0.9, gae_lambda=0.7)
+    recipe = PlainPPO(games=8, width=32, discount=0.9, gae_lambda=0.7)
     recipe.scales_rewards = False
     learner = recipe.learner(setup, CPU)
     learner.start(0)
