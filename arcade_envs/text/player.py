@@ -1,19 +1,16 @@
 """Let a language model play Minesweeper as text. No user's code runs, so threads do, with no worker."""
 
-import contextlib
 import json
-import multiprocessing
 import time
 from collections.abc import Generator
+from contextlib import closing
 from functools import partial
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from arcade_envs import text
 from arcade_envs._util.files import replacing
 from arcade_envs.bench.entrants import LLM
 from arcade_envs.bench.execution.chat import Chat
@@ -22,8 +19,10 @@ from arcade_envs.bench.execution.recording import Recording
 from arcade_envs.bench.job import Job, episode_seeds
 from arcade_envs.bench.outcomes import TEXT_RECORD, Outcome, Played
 from arcade_envs.minesweeper.analysis.contest import lay_boards
+from arcade_envs.text.answers import ILLEGAL, SAFE
+from arcade_envs.text.env import TextEnv
 
-_TRANSCRIPT = {"format": "arcade-envs-transcript", "version": 1}
+_TRANSCRIPT = {"format": "arcade-envs-transcript", "version": 2}
 _GRADES = ("action", "grade", "risk", "safe_existed", "opening")
 
 
@@ -34,17 +33,12 @@ class TextPlayer:
         self._make(0)  # which checks the arguments
 
     def play_all(self, episodes: np.ndarray) -> Generator[Turn, None, None]:
-        """Each game as it ends. These threads, unlike an executor's, do not hold up Ctrl-C."""
-        with contextlib.closing(self.chat), ThreadPool(self.model.parallel) as threads:
-            games = threads.imap_unordered(self._play, episodes.tolist())
-            with contextlib.suppress(StopIteration):
-                while True:
-                    with contextlib.suppress(multiprocessing.TimeoutError):
-                        yield games.next(0.2), []  # Windows delivers no Ctrl-C during an endless wait
+        with closing(self.chat.side_by_side(self._play, episodes.tolist(), self.model.parallel)) as games:
+            yield from ((game, []) for game in games)
 
     def _make(self, episode: int) -> Any:
         arguments = {**self.job.given_kwargs, **self.job.size(episode), "obs_type": "grid"}
-        return text.TextEnv(gym.make(self.job.setup.env_id, **arguments), **self.model.text_kwargs)
+        return TextEnv(gym.make(self.job.setup.env_id, **arguments), **self.model.text_kwargs)
 
     def _play(self, episode: int) -> Played:
         job, env, seeds = self.job, self._make(episode), episode_seeds(self.job.seed, [episode])
@@ -53,35 +47,45 @@ class TextPlayer:
             row, col = divmod(lay_boards(env.game, [job.board(episode)], seeds)[0], env.game.shape[1])
             prompt, _, terminated, truncated, info = env.step(f"reveal {row} {col}")
         recording = Recording(job, self.entrant, [episode], env.game)
-        turns, seconds = [], 0.0
-        while not (terminated or truncated):
+        turns, seconds, unanswered = [], 0.0, 0
+        while not (terminated or truncated) and unanswered < env.max_illegal:
             started = time.perf_counter()
-            reply, asked = self.chat(prompt), prompt
+            reply = self.chat(prompt)
             seconds += time.perf_counter() - started
+            turns.append({"prompt": prompt, **reply._asdict(), **dict.fromkeys(_GRADES)})
+            if reply.ending != "answered":  # that is no move, so the same prompt is sent again
+                unanswered += 1
+                continue
             prompt, reward, terminated, truncated, info = env.step(reply.text)
-            turns.append({"prompt": asked, **reply._asdict(), **{key: info[key] for key in _GRADES}})
+            turns[-1] |= {key: info[key] for key in _GRADES}
             if info["action"] >= 0:
                 recording.add(np.array([0]), np.array([info["action"]]), reward)
 
-        won, outcome = info["is_success"], _outcome(info, terminated, job.grade)
+        won = info["is_success"]
+        outcome = _outcome(info, terminated, job.grade) if terminated or truncated else Outcome.UNANSWERED
         recording.finish(0, env.game, won)
         heading = {"model": self.model.source, "episode": episode, "outcome": outcome.name.lower()}
         recording.write(0, won, ".json", partial(_save, {**_TRANSCRIPT, **heading, "turns": turns}))
-        chances = [turn["grade"] == 1 for turn in turns if turn["safe_existed"] and not turn["opening"]]
-        tokens = (sum(turn[key] for turn in turns) for key in ("prompt_tokens", "completion_tokens"))
-        record = (
-            won,
-            len(turns),
-            seconds,
-            outcome,
-            sum(chances),
-            len(chances),
-            info["illegal_moves"],
-            *tokens,
-            0,
-            0,
-        )
-        return Played(self.entrant, [episode], np.array([record], TEXT_RECORD), {})
+        return Played(self.entrant, [episode], record_of(turns, seconds, outcome), {})
+
+
+def record_of(turns: list[dict[str, Any]], seconds: float, outcome: Outcome) -> np.ndarray:
+    """What a report keeps of one episode. A turn that was not answered has no grade."""
+    grades, endings = ([turn[key] for turn in turns] for key in ("grade", "ending"))
+    chances = [turn["grade"] for turn in turns if turn["safe_existed"] and not turn["opening"]]
+    figures = {
+        "score": outcome == Outcome.WON,
+        "moves": len(turns),
+        "seconds": seconds,
+        "outcome": outcome,
+        "safe_moves": chances.count(SAFE),
+        "safe_chances": len(chances),
+        "illegal_moves": grades.count(ILLEGAL),
+        "cut_replies": endings.count("cut"),
+        "refusals": endings.count("refused"),
+        **{key: sum(turn[key] for turn in turns) for key in ("prompt_tokens", "completion_tokens")},
+    }
+    return np.array([tuple(figures[name] for name in TEXT_RECORD.names or ())], TEXT_RECORD)
 
 
 def _outcome(info: dict[str, Any], terminated: bool, grade: bool) -> Outcome:

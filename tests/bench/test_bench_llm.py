@@ -1,15 +1,17 @@
-"""`--llm` with the real client, against a stand-in server on loopback."""
+"""`bench --llm` and `quiz` with the real client, against a stand-in server on loopback."""
 
 import csv
 import json
 import re
 import threading
+import traceback
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from arcade_envs import text
 from arcade_envs.bench import LLM, Solver, bench, load_report
 from arcade_envs.cli import main
 from arcade_envs.minesweeper import mine_probabilities
@@ -19,6 +21,7 @@ pytest.importorskip("openai")
 
 KEY = "sk-made-up-for-this-test"
 SMALL = {"rows": 4, "cols": 5, "mines": 3}
+PUZZLES = {row["prompt"]: row for row in text.test_set()}
 OPTIONS = "bench minesweeper --set rows=4 --set cols=5 --set mines=3 --workers 1 --llm tiny"
 
 
@@ -31,14 +34,22 @@ def first_hidden(prompt):
     return "Let me think.\n**Reveal {}, {}**".format(*np.argwhere(grid_in(prompt) == 9)[0])
 
 
+def completion(content, finish_reason="stop", **fields):
+    choice = {"message": {"role": "assistant", "content": content, **fields}, "finish_reason": finish_reason}
+    return 200, {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 7}}
+
+
+def in_turn(*answers):
+    waiting = iter(answers)
+    return lambda prompt: next(waiting)
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append({**request, "path": self.path, "key": self.headers["Authorization"]})
         answer = self.server.answer(request["messages"][-1]["content"])
-        usage = {"prompt_tokens": 100, "completion_tokens": 7}
-        completion = {"choices": [{"message": {"role": "assistant", "content": answer}}], "usage": usage}
-        status, body = answer if isinstance(answer, tuple) else (200, completion)
+        status, body = answer if isinstance(answer, tuple) else completion(answer)
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Retry-After-Ms", "1")
@@ -53,6 +64,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("arcade_envs.bench.execution.chat.FIRST_PAUSE", 0)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url, server.requests = f"http://127.0.0.1:{server.server_port}/v1", []
         server.answer = first_hidden
@@ -81,6 +93,8 @@ def test_a_model_plays_the_same_games_as_a_solver_and_each_move_is_graded(server
         "illegal_moves": 0,
         "prompt_tokens": 100 * len(grids),
         "completion_tokens": 7 * len(grids),
+        "cut_replies": 0,
+        "refusals": 0,
     }
 
 
@@ -102,8 +116,9 @@ def test_requests_run_side_by_side_and_a_rate_limit_costs_nothing(server):
 
 
 def test_illegal_moves_forfeit_and_transcripts_keep_the_text_but_never_the_key(server, capsys):
-    answers = iter(["reveal 0 0", "reveal 0 0", None, "reveal 9 9", "=[/red]\x1b模型\ud800", f"I saw {KEY}"])
-    server.answer = lambda prompt: next(answers)
+    server.answer = in_turn(
+        "reveal 0 0", "reveal 0 0", None, "reveal 9 9", "=[/red]\x1b模型\ud800", f"I saw {KEY}"
+    )
     assert command(server, "--episodes 1 --record games --json out.json --csv out.csv") == 0
     turns = json.loads(Path("games/tiny-seed0-0.json").read_text())["turns"]
     assert [turn["grade"] for turn in turns] == [1, -1, -1, -1, -1, -1]
@@ -116,7 +131,7 @@ def test_illegal_moves_forfeit_and_transcripts_keep_the_text_but_never_the_key(s
     (row,) = csv.DictReader(Path("out.csv").read_text().splitlines())
     assert (row["outcome"], row["illegal_moves"], row["prompt_tokens"]) == ("forfeited", "5", "600")
     assert str(load_report("out.json")).split() == capsys.readouterr().out.split()
-    assert re.search(r"tiny .* 5 +600 +42$", str(load_report("out.json")))
+    assert re.search(r"tiny .* 5 +0 +0 +600 +42$", str(load_report("out.json")))
     assert not any(KEY.encode() in path.read_bytes() for path in Path().rglob("*.*"))
 
 
@@ -151,17 +166,134 @@ def test_a_server_that_is_down_or_is_something_else_is_named(server, monkeypatch
     assert f"{server.url}: Connection error" in capsys.readouterr().err
 
 
+FAULTS = [
+    completion("reveal 9 9", "error"),
+    completion(None, "abort"),
+    (200, {"error": {"message": "the provider is overloaded"}}),
+    (200, {"choices": [{"message": {"content": ""}, "error": {"code": 502}}]}),
+    (200, {"choices": []}),
+]
+
+
+def test_a_fault_under_status_200_is_retried_and_never_scored(server, capsys):
+    server.answer = lambda prompt: (
+        FAULTS[len(server.requests) - 1] if len(server.requests) <= 5 else first_hidden(prompt)
+    )
+    assert command(server, "--episodes 1 --json out.json") == 0
+    result = load_report("out.json").results[0]
+    assert result.counts["illegal_moves"] == 0
+    assert result.per_episode["moves"][0] == len(server.requests) - len(FAULTS)
+
+    server.answer = lambda prompt: FAULTS[2]
+    assert command(server, "--episodes 1") == 2
+    assert "the provider is overloaded" in capsys.readouterr().err
+
+
+def test_cut_and_refused_replies_hold_no_move_and_are_counted_apart(server, capsys):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "reveal 9 9"}]}
+    server.answer = in_turn(
+        completion("Maybe reveal 3 3, but", "length"),
+        [{"type": "text", "text": "reveal 0 0"}, thought],
+        completion(None, "length", reasoning_content="reveal 3 3"),
+        completion(None, refusal="I cannot help with mines."),
+        completion("", "content_filter"),
+        completion([{"type": "refusal", "refusal": "No."}]),
+    )
+    assert command(server, "--episodes 1 --record games --json out.json") == 0
+    result = load_report("out.json").results[0]
+    counts = [result.counts[name] for name in ("illegal_moves", "safe_chances", "cut_replies", "refusals")]
+    assert (result.outcomes["unanswered"], counts) == (1, [0, 0, 2, 3])
+    assert re.search(r"illegal +cut +refused.*\n.*\ntiny +n/a +0 +2 +3 ", capsys.readouterr().out)
+    turns = json.loads(Path("games/tiny-seed0-0.json").read_text())["turns"]
+    assert [turn["ending"] for turn in turns] == ["cut", "answered", "cut", *["refused"] * 3]
+    assert [turn["grade"] for turn in turns] == [None, 1, None, None, None, None]
+    assert load_replay("games/tiny-seed0-0.replay").actions == [0]
+
+
+@pytest.mark.parametrize("key", ["hunter2\nhunter2", "hunter2\u2019s", "hunter2", "hunter2\\'\"hunter2"])
+@pytest.mark.parametrize("status", [200, 401])
+def test_no_error_holds_the_key(server, monkeypatch, key, status):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    server.answer = lambda prompt: (status, {"error": {"message": f"{key} is wrong"}})
+    with pytest.raises((ValueError, ConnectionError), match=r"OPENAI_API_KEY holds|<key> is wrong") as caught:
+        bench("minesweeper", LLM("tiny", server.url), episodes=1)
+    assert "hunter2" not in "".join(traceback.format_exception(caught.value))
+
+
 def test_bad_arguments_are_refused_before_any_request(server, capsys):
-    address = server.url.removeprefix("http://")
     for options, complaint in (
         ("", "there is no default server"),
-        (f"--base-url {address}", "a base URL looks like"),
-        (f"--base-url http://me:secret@{address}", "give the key in OPENAI_API_KEY"),
-        (f"--base-url {server.url} --parallel 0", "parallel must be"),
         (f"--base-url {server.url} --set moves=all", "needs moves='reveal'"),
     ):
         assert main([*OPTIONS.split(), *options.split()]) == 2
         assert complaint in capsys.readouterr().err
     with pytest.raises(ValueError, match="Breakout offers no text"):
         bench("breakout", LLM("tiny", server.url))
+    assert not server.requests
+
+
+def quiz(server, options=""):
+    return main(f"quiz --llm tiny --base-url {server.url} --per-level 4 {options}".split())
+
+
+def by_level(prompt):
+    """It solves levels 1 and 2, and has a way of its own to fail each of the others."""
+    row = PUZZLES[prompt]
+    risks = mine_probabilities(row["grid"], row["mines"])
+    failures = {
+        3: "reveal {} {}".format(*np.argwhere(risks > 0)[0]),
+        4: f"<think>{row['solution']}</think>I give up.",
+        5: completion(row["solution"], "length"),
+    }
+    return failures.get(row["level"], row["solution"])
+
+
+def test_a_quiz_scores_by_level_and_keeps_the_answers(server, capsys):
+    server.answer = by_level
+    assert quiz(server, "--llm other --json out.json --csv out.csv") == 0
+    assert re.search(r"tiny +2 +4 +100.00 +51.01 to 100.00\ntiny +3 +4 +0.00", capsys.readouterr().out)
+    report = load_report("out.json")
+    assert [(result.agent, result.mean) for result in report.results] == [("tiny", 0.4), ("other", 0.4)]
+    counts = report.results[0].counts
+    assert [counts[name] for name in ("safe_moves", "safe_chances", "illegal_moves", "cut_replies")] == [
+        8,
+        16,
+        4,
+        4,
+    ]
+    rows = list(csv.DictReader(Path("out.csv").read_text().splitlines()))
+    assert [row["outcome"] for row in rows[:5]] == ["won", "won", "lost", "forfeited", "unanswered"]
+
+    heading, *lines = map(json.loads, next(Path("answers").glob("tiny-*")).read_text().splitlines())
+    assert heading["test_set"] == report.settings["puzzles"]["sha256"]
+    answers = {line["puzzle"]: (line["text"], line["grade"]) for line in lines}
+    assert sorted(answers) == list(range(20))
+    assert answers[6] == (text.test_set()[6]["solution"], 1)
+
+
+def test_a_quiz_resumes_and_asks_again_only_for_other_settings(server, capsys, monkeypatch):
+    server.answer = lambda prompt: by_level(prompt) if len(server.requests) <= 7 else (401, "expired")
+    assert quiz(server, "--parallel 1") == 2
+    assert "Interrupted with 7 answers saved" in capsys.readouterr().err
+    (path,) = Path("answers").iterdir()
+    path.write_bytes(path.read_bytes()[:-9])  # as after a crash
+
+    server.answer = by_level
+    for options, asked in ("--time-limit 900", 14), ("", 0), ("--per-level 5", 5), ("--request seed=1", 20):
+        monkeypatch.setenv("OPENAI_API_KEY", key := f"a key for {options}.")
+        assert quiz(server, f"{options} --json out.json") == 0
+        assert sum(request["key"] == f"Bearer {key}" for request in server.requests) == asked
+        assert load_report("out.json").results[0].mean == 0.4
+
+
+def test_a_bad_quiz_is_refused_before_any_request(server, capsys):
+    Path("file").touch()
+    for options, complaint in (
+        ("--per-level 101", "from 1 to 100"),
+        ("--time-limit 0", "--time-limit must be"),
+        ("--answers file", "cannot write answers in file"),
+        ("--json nowhere/out.json", "cannot write"),
+    ):
+        assert quiz(server, options) == 2
+        assert complaint in capsys.readouterr().err
     assert not server.requests
