@@ -1,91 +1,220 @@
 """Replays as a Minari dataset."""
 
+import dataclasses
+import functools
+import itertools
+import json
 import os
 import shutil
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
+from arcade_envs._util import checks
 from arcade_envs._util.extras import needs_extra
+from arcade_envs.agent import Setup
+from arcade_envs.env import spaces_of
+from arcade_envs.game import Game, Output
+from arcade_envs.loading import arguments_for, load_agent
 from arcade_envs.registry import game_spec
 from arcade_envs.replay.record import Replay
-from arcade_envs.replay.storage import load_replay, replay_files
+from arcade_envs.replay.storage import read_replay, replay_files
 
 Source = Replay | str | os.PathLike[str]
+
+REFERENCE_GAMES = 256
+REFERENCE_STEPS = 108_000
+"""Where the rules set no limit, a good player's game need not end. It is cut here."""
+_BATCH_BYTES, _BATCH_GAMES = 2**27, 256
+
+
+class _Entry(NamedTuple):
+    name: str
+    replay: Replay
+    game: Game
+    """A batch of one under the dataset's arguments, shared by all replays with the same rules."""
 
 
 def to_minari(replays: Source | Iterable[Source], dataset_id: str, **env_kwargs: Any) -> Any:
     """A local `MinariDataset` with one episode per game, from replays, their files or their folders.
 
     The games are played again with `env_kwargs`, which may change what is observed and what is paid.
+    If all have the same rules, the dataset gets those, and the reference scores that are measured under them.
     """
-    with needs_extra("minari", "to_minari"):
-        import minari  # type: ignore[import-untyped]
-    games = [(name, game) for name, game in _named(replays, env_kwargs) if game.actions]
-    if not games:
+    folder = new_dataset_folder(dataset_id)
+    import minari  # type: ignore[import-untyped]
+
+    entries = list(_entries(replays, env_kwargs))
+    if not entries:
         raise ValueError("a dataset needs at least one replay with an action")
-    first = games[0][1]
-    env = gym.make(first.env_id, **first.arguments_with(env_kwargs))
-    rules = [(game.env_id, game.arguments_with(env_kwargs)) for _, game in games]
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".* is (set to )?None")  # of the fields that Minari would like
-        dataset = minari.create_dataset_from_buffers(
-            dataset_id,
-            [],
-            env=env if all(each == rules[0] for each in rules) else None,
-            observation_space=env.observation_space,
-            action_space=env.action_space,
-            jpeg_encoding=False,  # which is lossy, and fails on pictures of one channel
-        )
+    (_, first, game), env, scores = entries[0], None, {}
+    if all(_rules_of(other) == _rules_of(game) for other in {entry.game for entry in entries}):
+        env = gym.make(first.env_id, **first.arguments_with(env_kwargs))
+        scores = _reference_scores(first.env_id, json.dumps(dataclasses.asdict(game.options)))
+    observation_space, action_space = spaces_of(game)
     try:
-        episodes = (_episode(name, game, env, env_kwargs) for name, game in games)
-        dataset.storage.update_episodes(minari.data_collector.EpisodeBuffer(**each) for each in episodes)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".* is (set to )?None")  # of the fields that Minari would like
+            storage = minari.create_dataset_from_buffers(
+                dataset_id,
+                [],
+                env=env,
+                algorithm_name=", ".join(sorted({entry.replay.player for entry in entries} - {""})) or None,
+                observation_space=observation_space,
+                action_space=action_space,
+                jpeg_encoding=False,  # which is lossy, and fails on pictures of one channel
+            ).storage
+        storage.update_metadata(dict(scores))
+        episodes = (episode for batch in _batches(entries) for episode in _episodes(batch))
+        storage.update_episodes(minari.data_collector.EpisodeBuffer(**episode) for episode in episodes)
     except BaseException:
-        shutil.rmtree(dataset.storage.data_path.parent)
+        shutil.rmtree(folder, ignore_errors=True)
         raise
     return minari.load_dataset(dataset_id)
 
 
-def _named(sources: Source | Iterable[Source], env_kwargs: dict[str, Any]) -> Iterator[tuple[str, Replay]]:
+def new_dataset_folder(dataset_id: str) -> Path:
+    """Where Minari will put this dataset. Raises if the id is malformed or taken."""
+    with needs_extra("minari", "a dataset"):
+        import minari
+    try:
+        minari.dataset.minari_dataset.parse_dataset_id(dataset_id)
+    except (ValueError, TypeError):
+        raise ValueError(f"a dataset's id looks like minesweeper/solver-v0, not {dataset_id!r}") from None
+    if (folder := minari.storage.get_dataset_path(dataset_id)).exists():
+        raise ValueError(f"the dataset {dataset_id} already exists, in {folder}")
+    return folder
+
+
+def _entries(sources: Source | Iterable[Source], env_kwargs: dict[str, Any]) -> Iterator[_Entry]:
+    games: dict[str, Game] = {}
+    for name, replay in _named(sources):
+        with _blaming(f"{name}, with {env_kwargs}" if env_kwargs else name) as blamed:
+            if footage := game_spec(replay.env_id).footage:
+                replay = footage.load().adapted(replay, env_kwargs)
+            if not replay.actions:
+                continue
+            if (rules := repr((replay.env_id, replay.arguments))) not in games:
+                games[rules] = replay.make_env(**{"backend": None, **env_kwargs}).game
+                _check_fit(replay, games[rules], first=next(iter(games.values())))
+        yield _Entry(blamed, replay, games[rules])
+
+
+def _named(sources: Source | Iterable[Source]) -> Iterator[tuple[str, Replay]]:
     for index, source in enumerate([sources] if isinstance(sources, Replay | str | os.PathLike) else sources):
         if isinstance(source, Replay):
-            found = [(f"replays[{index}]", source)]
+            yield f"replays[{index}]", source
         else:
             paths = replay_files(source) if Path(source).is_dir() else [Path(source)]
-            found = [(str(path), load_replay(path)) for path in paths]
-        for name, replay in found:
-            footage = game_spec(replay.env_id).footage
-            yield name, footage.load().adapted(replay, env_kwargs) if footage else replay
+            yield from ((str(path), read_replay(path, check=False)) for path in paths)  # `_episodes` checks
 
 
-def _episode(name: str, replay: Replay, like: gym.Env, env_kwargs: dict[str, Any]) -> dict[str, Any]:
+def _check_fit(replay: Replay, game: Game, first: Game) -> None:
+    if spaces_of(game) != spaces_of(first):
+        raise ValueError("its observations or actions differ from those of the first replay")
+    for name in replay.arguments.keys() & {*game.difficulty, *game.added_fields}:
+        if getattr(game.options, name) != replay.arguments[name]:  # the start would overrule it, unnoticed
+            raise ValueError(f"it was played with {name}={replay.arguments[name]!r}")
+
+
+def _rules_of(game: Game) -> tuple[str, Any]:
+    return game.spec.name, game.options
+
+
+def _batches(entries: list[_Entry]) -> Iterator[list[_Entry]]:
+    for game, group in itertools.groupby(entries, lambda entry: entry.game):
+        alike = list(group)
+        slot_bytes = game.new_output().observation.nbytes * max(len(one.replay.actions) for one in alike)
+        size = int(np.clip(_BATCH_BYTES // slot_bytes, 1, _BATCH_GAMES))
+        yield from (alike[start : start + size] for start in range(0, len(alike), size))
+
+
+def _episodes(entries: list[_Entry]) -> Iterator[dict[str, Any]]:
+    """Play the games side by side. One that is shorter than the others goes on with actions of 0, unread."""
+    batch = entries[0].game.select(np.zeros(len(entries), int))
+    games = [batch.select(slice(slot, slot + 1)) for slot in range(len(entries))]
+    actions = np.zeros((max(len(entry.replay.actions) for entry in entries), len(entries)), np.int64)
+    stops = defaultdict(list)  # by the number of steps, the slots whose game ends or was edited there
+    for slot, (name, replay, _) in enumerate(entries):
+        with _blaming(name):
+            replay.begin(games[slot])
+            replay.check_length()
+            count = len(replay.actions)
+            actions[:count, slot] = checks.actions(replay.actions, count, batch.num_actions)
+        for steps in (*replay.edits, count):
+            stops[steps].append(slot)
+
+    out = batch.new_output()
+    observations, rewards, terminated, truncated, *infos = (
+        np.empty((1 + len(actions), *part.shape), part.dtype)
+        for part in (*out[:4], *out.info_dict().values())
+    )
+    rows = map(Output, observations, rewards, terminated, truncated, map(batch.info_class, *infos))
+    batch.observe(next(rows))
+    for steps, (action, row) in enumerate(zip(actions, rows, strict=True), 1):
+        batch.prepare(action)
+        batch.step(action, False, row)
+        for slot in stops.get(steps, ()):
+            _stop(entries[slot], games[slot], steps, row.observation[slot])
+
+    for slot, entry in enumerate(entries):
+        end = 1 + len(entry.replay.actions)
+        truncated[end - 1, slot] |= not terminated[end - 1, slot]
+        yield {
+            "observations": observations[:end, slot],
+            "actions": actions[: end - 1, slot],
+            "rewards": rewards[1:end, slot],
+            "terminations": terminated[1:end, slot],
+            "truncations": truncated[1:end, slot],
+            "infos": {key: values[:end, slot] for key, values in zip(out.info_dict(), infos, strict=True)},
+        }
+
+
+def _stop(entry: _Entry, game: Game, steps: int, observation: np.ndarray) -> None:
+    with _blaming(entry.name):
+        if steps == len(entry.replay.actions):
+            return entry.replay.check_end(game)
+        entry.replay.edit(game, steps)
+        if not np.array_equal(game.look()[0][0], observation):
+            raise ValueError(f"its state was replaced after step {steps}, so it is no episode")
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[str]:
     try:
-        env = replay.make_env(**env_kwargs)
-        if (env.observation_space, env.action_space) != (like.observation_space, like.action_space):
-            raise ValueError("its observations or actions differ from those of the first replay")
-        observation, info = env.observe()
-        observations, infos, steps = [observation], [info], []
-        for index, step in enumerate(replay.play(env)):
-            observations.append(step.observation)
-            infos.append(step.info)
-            steps.append(step)
-            if index + 1 in replay.edits:
-                replay.edit(env, index + 1)
-                if not np.array_equal(env.observe()[0], step.observation):
-                    raise ValueError(f"its state was replaced after step {index + 1}, so it is no episode")
+        yield name
     except (ValueError, TypeError) as error:
-        raise ValueError(f"{name}{f', with {env_kwargs}' if env_kwargs else ''}: {error}") from None
-    truncations = [step.truncated for step in steps]
-    truncations[-1] |= not steps[-1].terminated
-    return {
-        "observations": np.stack(observations),
-        "actions": np.array(replay.actions),
-        "rewards": [step.reward for step in steps],
-        "terminations": [step.terminated for step in steps],
-        "truncations": truncations,
-        "infos": {key: np.array([info[key] for info in infos]) for key in infos[0]},
-    }
+        raise ValueError(f"{name}: {error}") from None
+
+
+@functools.cache
+def _reference_scores(env_id: str, arguments: str) -> dict[str, float]:
+    """Minari's metadata for its normalised score, from the arguments in JSON."""
+    if (reference := game_spec(env_id).reference) is None:
+        return {}
+    setup = Setup.of(env_id, **json.loads(arguments))
+    low, high = (_mean_return(player, setup) for player in ("random", reference))
+    scores = {"ref_min_score": low, "ref_max_score": high, "num_episodes_average_score": REFERENCE_GAMES}
+    return scores if low != high else {}
+
+
+def _mean_return(player: str, setup: Setup) -> float:
+    policy = load_agent(player, setup)
+    envs = gym.make_vec(
+        setup.env_id, REFERENCE_GAMES, **arguments_for(policy, setup.env_id, setup.env_kwargs)
+    )
+    (observations, _), total = envs.reset(seed=0), 0.0
+    playing, actions = np.arange(REFERENCE_GAMES), np.zeros(REFERENCE_GAMES, np.int64)
+    for _ in range(REFERENCE_STEPS):
+        actions[playing] = policy(observations[playing], playing)
+        observations, rewards, terminated, truncated, _ = envs.step(actions)
+        total += rewards[playing].sum()
+        if not len(playing := playing[~(terminated | truncated)[playing]]):
+            break
+    return float(total / REFERENCE_GAMES)

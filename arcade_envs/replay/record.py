@@ -68,42 +68,53 @@ class Replay:
         arguments = self.arguments_with({"backend": backend, "render_mode": None} | overrides)
         env = gym.make(self.env_id, **arguments).unwrapped
         assert isinstance(env, GameEnv)
-        env.set_state(_fitted(self.start, env.game))
+        self.begin(env.game)
         return env
 
     def make_light_env(self) -> GameEnv:
         """`make_env` for those who want no observations, and so should not wait for pictures."""
         return self.make_env(obs_type=game_spec(self.env_id).obs_types[0])
 
-    def edit(self, env: GameEnv, index: int) -> None:
+    def begin(self, game: Game) -> None:
+        """Put a batch of one at the start of the game."""
+        game.set_state(_fitted(self.start, game), batched=False)
+
+    def edit(self, game: Game, index: int) -> None:
         """Make the change, if any, that came before this action."""
         if index in self.edits:
-            present = env.get_state()
-            frames = {key: present[key] for key in _earlier_frames(env.game)}
-            env.set_state(frames | _fitted(self.edits[index], env.game))
+            present = snapshot_of(game)
+            frames = {key: present[key] for key in _earlier_frames(game)}
+            game.set_state(frames | _fitted(self.edits[index], game), batched=False)
 
     def step(self, env: GameEnv, index: int) -> Step:
         """Play one action, in an environment that has played those before it."""
-        self.edit(env, index)
+        self.edit(env.game, index)
         return Step(*env.step(self.actions[index]))
 
     def play(self, env: GameEnv) -> Iterator[Step]:
         """Each step, in an environment from `make_env`. Raises ValueError if the game ends differently."""
         for index in range(len(self.actions)):
             yield self.step(env, index)
-        ended = env.game.select(np.zeros(1, int))
-        ended.set_state(_fitted(self.end, ended), batched=False)  # which gives any version today's form
-        reached, recorded = env.get_state(), snapshot_of(ended)
-        for key in sorted((reached.keys() | recorded.keys()) - _earlier_frames(ended)):
-            if not np.array_equal(reached.get(key, ()), recorded.get(key, ())):
+        self.check_end(env.game)
+
+    def check_length(self) -> None:
+        if not self.edits and self.end.get("steps") != int(self.start["steps"]) + len(self.actions):
+            raise ValueError(f"its {len(self.actions):,} actions are not as many as the steps of its result")
+
+    def check_end(self, game: Game) -> None:
+        """A snapshot of an earlier version has fewer keys, and only those are compared."""
+        reached = snapshot_of(game)
+        for key in sorted(
+            reached.keys() & {*self.end, *game.state_fields} - {"version", *_earlier_frames(game)}
+        ):
+            if not np.array_equal(reached[key], self.end.get(key, ())):
                 raise ValueError(f"its actions do not lead to the recorded result: {key!r} differs")
 
     def check(self) -> None:
         env, total = self.make_light_env(), 0.0
-        if not self.edits and self.end.get("steps") != int(env.get_state()["steps"]) + len(self.actions):
-            raise ValueError(f"its {len(self.actions):,} actions are not as many as the steps of its result")
+        self.check_length()
         for step in self.play(env):
-            total += step.reward
+            total += step.reward  # not by `sum`, which rounds differently from Python 3.12 on
         if total != self.total_reward:
             raise ValueError(f"its actions earn {total:g}, not the recorded {self.total_reward:g}")
 

@@ -135,7 +135,11 @@ def _replay_of(content: Any) -> Replay:
     fields = {key: content[key] for key in _FIELDS}
     waits, count = fields.pop("milliseconds"), len(fields["actions"])
     if waits is not None:
-        if len(waits) != count or not all(type(wait) is int and 0 <= wait < 2**40 for wait in waits):
+        if (
+            len(waits) != count
+            or set(map(type, waits)) - {int}
+            or not 0 <= min([0, *waits]) <= sum(waits) < 2**50
+        ):
             raise ValueError("it is damaged: 'milliseconds' must hold one whole number per action")
         fields["times"] = (np.cumsum(waits) / 1000).tolist()
     if not all(index.isdecimal() and int(index) < count for index in fields["edits"]):

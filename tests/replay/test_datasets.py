@@ -6,8 +6,7 @@ import pytest
 from players_files import board_of
 from support import BREAKOUT, MINESWEEPER, random_actions
 
-from arcade_envs.agent import Setup
-from arcade_envs.loading import load_agent
+from arcade_envs.cli import main
 from arcade_envs.replay import Recorder, to_minari
 
 minari = pytest.importorskip("minari")
@@ -19,10 +18,10 @@ def datasets(tmp_path_factory, monkeypatch):
 
 
 def test_games_come_back_in_another_observation_type(tmp_path):
-    pixels = gym.make(BREAKOUT, obs_type="pixels", backend="numpy")
+    pixels = gym.make(BREAKOUT, max_frames=400, obs_type="pixels", backend="numpy")
     actions = random_actions(pixels, 20)
     seen = [pixels.reset(seed=4)[0], *(pixels.step(action)[0] for action in actions)]
-    with Recorder(gym.make(BREAKOUT, backend="numpy"), tmp_path) as env:
+    with Recorder(gym.make(BREAKOUT, max_frames=400, backend="numpy"), tmp_path) as env:
         env.reset(seed=4)
         for action in actions:
             env.step(action)
@@ -58,38 +57,73 @@ def test_games_that_do_not_fit_leave_no_dataset():
         to_minari([persons_game(), env.last], "mixed-v0")
     with pytest.raises(ValueError, match=r"replays\[0\], with .*: its actions do not lead"):
         to_minari([persons_game()], "mixed-v0", max_steps=1)
+    with pytest.raises(ValueError, match="it was played with num_tasks=0"):
+        to_minari([persons_game()], "mixed-v0", num_tasks=2)
+    with pytest.raises(ValueError, match="looks like minesweeper/solver-v0, not 'mixed'"):
+        to_minari([persons_game()], "mixed")
     assert not minari.list_local_datasets()
 
 
-def test_behaviour_cloning_learns_to_keep_the_ball(tmp_path):
-    def mean_score(policy, env, seeds):
-        total = 0.0
-        for seed in seeds:
-            (observation, _), over = env.reset(seed=seed), False
-            while not over:
-                observation, reward, terminated, truncated, _ = env.step(policy(observation))
-                total, over = total + reward, terminated or truncated
-        return total / len(seeds)
+def test_games_of_unequal_length_and_an_edited_one_come_back_step_by_step():
+    env, replays, expected = (
+        Recorder(gym.make(BREAKOUT, lives=1, level=12, frameskip=8, max_frames=800), None),
+        [],
+        [],
+    )
+    for seed, length in enumerate((60, 3, 25)):
+        steps = [(*env.reset(seed=seed), 0, False)]
+        for action in random_actions(env, length, seed=seed):
+            if len(steps) == 2:
+                env.unwrapped.resample(7)
+            observation, reward, terminated, _, info = env.step(action)
+            steps.append((observation, info, reward, terminated))
+            if terminated:
+                break
+        env.reset()
+        replays.append(env.last)
+        expected.append(steps)
+    for episode, steps in zip(to_minari(replays, "three-v0"), expected, strict=True):
+        observations, infos, rewards, terminations = zip(*steps, strict=True)
+        assert np.array_equal(episode.observations, observations)
+        assert episode.infos["score"].tolist() == [info["score"] for info in infos]
+        assert (tuple(episode.rewards), tuple(episode.terminations)) == (rewards[1:], terminations[1:])
+    assert [steps[-1][3] for steps in expected[:2]] == [True, False]
 
-    env, teacher = gym.make(BREAKOUT, max_frames=2400, lives=1), load_agent("follow", Setup.of(BREAKOUT, 0))
-    mean_score(lambda seen: teacher(seen[None], np.zeros(1, int))[0], Recorder(env, tmp_path), range(4))
-    episodes = list(to_minari(tmp_path, "breakout/follow-v0", backend="numba"))
-    seen = np.concatenate([episode.observations[:-1] for episode in episodes])
-    chosen = np.eye(4)[np.concatenate([episode.actions for episode in episodes])]
 
-    # Softmax regression on whitened observations, in which the gap between ball and paddle is large.
-    mean, (variances, axes) = seen.mean(axis=0), np.linalg.eigh(np.cov(seen[:, :8].T))
-    whitening = axes / np.sqrt(variances + 1e-4)
+def test_the_reference_scores_are_returns_under_the_datasets_own_rules():
+    """On 2 x 2 with one mine, anyone wins one game in three, and opens two cells in the mean."""
+    rewards = {"reward_progress": 30, "reward_win": 100, "reward_loss": 0}
+    dataset = to_minari([persons_game()], "tiny-v0", moves="reveal", **rewards)
+    for key in ("ref_min_score", "ref_max_score"):
+        assert dataset.storage.metadata[key] == pytest.approx(100 / 3 + 20, abs=10)
 
-    def features(observations):
-        return np.insert((observations - mean)[..., :8] @ whitening, 0, 1, axis=-1)
 
-    inputs, weights = features(seen), np.zeros((9, 4))
-    for _ in range(500):
-        odds = np.exp(inputs @ weights)
-        weights += inputs.T @ (chosen - odds / odds.sum(axis=1, keepdims=True)) / len(inputs)
-    env = gym.make(BREAKOUT, max_frames=2400, lives=1)
-    cloned = mean_score(lambda seen: (features(seen) @ weights).argmax(), env, range(10, 16))
-    env.action_space.seed(0)
-    untaught = mean_score(lambda _: env.action_space.sample(), env, range(10, 16))
-    assert cloned > 10 * untaught
+def test_games_with_different_rules_get_neither_an_environment_nor_scores():
+    replays = []
+    for mines in (10, 20):
+        with Recorder(gym.make(MINESWEEPER, mines=mines), None) as env:
+            env.reset()
+            env.step(0)
+        replays.append(env.last)
+    dataset = to_minari(replays, "mixed-v0")
+    assert [episode.infos["mines"][0] for episode in dataset] == [10, 20]
+    assert dataset.env_spec is None and "ref_max_score" not in dataset.storage.metadata
+
+
+@pytest.mark.parametrize(
+    ("env", "agent", "settings", "score"),
+    [
+        ("minesweeper", "solver", ["obs_type=grid", "reward_win=50"], 1),
+        ("breakout", "random", ["max_frames=1000", "reward_miss=-40"], 0),
+    ],
+)
+def test_the_command_stores_a_player_whose_normalised_score_is_right(env, agent, settings, score, capsys):
+    command = ["dataset", env, "made/one-v0", "--agent", agent, "--episodes", "40"]
+    assert main([*command, *(f"--set={setting}" for setting in settings)]) == 0
+    dataset = minari.load_dataset("made/one-v0")
+    returns = np.array([episode.rewards.sum() for episode in dataset])
+    assert len(returns) == 40 and abs(returns).max() > 50
+    assert minari.get_normalized_score(dataset, returns).mean() == pytest.approx(score, abs=0.2)
+    assert dataset.recover_environment().reset(seed=0)[0].shape == dataset[0].observations[0].shape
+    assert main(command) == 2
+    assert "already exists" in capsys.readouterr().err
