@@ -1,68 +1,54 @@
 """This checkout's speed as a ratio to another's, such as the last release. The two take turns on one core.
 
-git worktree add ../release 822da0f
+git worktree add ../release COMMIT
 python -m benchmarks.release ../release
 """
 
 import argparse
 import functools
-import os
 import re
 import subprocess
 import sys
-import time
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks.timing import Case, random_actions, short
+from benchmarks import timing
+from benchmarks.timing import Case, random_play, safe_play, short
 
 HERE = Path(__file__).parents[1]
-ROUNDS, SECONDS = 30, 0.03
-WORK: dict[str, tuple[str, int | None, dict[str, Any]]] = {
-    "Breakout, 4,096 slots": ("breakout", 4096, {}),
-    "Breakout, 4,096 slots, frame skip 1": ("breakout", 4096, {"frameskip": 1}),
-    "Breakout, 16 slots": ("breakout", 16, {}),
-    "Breakout, gym.make": ("breakout", None, {}),
-    "Breakout pixels, 512 slots": ("breakout", 512, {"obs_type": "pixels"}),
-    "Breakout in NumPy, 4,096 slots": ("breakout", 4096, {"backend": "numpy"}),
-    "Breakout pixels in NumPy, 512 slots": ("breakout", 512, {"backend": "numpy", "obs_type": "pixels"}),
-    "Minesweeper, 4,096 slots": ("minesweeper", 4096, {}),
-    "Minesweeper, 16 slots": ("minesweeper", 16, {}),
-    "Minesweeper, gym.make": ("minesweeper", None, {}),
-    "Minesweeper expert, 512 slots": ("expert", 512, {}),
+SECONDS = 0.04
+WORK: dict[str, Callable[..., Case]] = {
+    name: functools.partial(play, game, slots, **arguments)
+    for name, play, game, slots, arguments in [
+        ("Breakout, 4,096 slots", random_play, "breakout", 4096, {}),
+        ("Breakout, 4,096 slots, frame skip 1", random_play, "breakout", 4096, {"frameskip": 1}),
+        ("Breakout, 16 slots", random_play, "breakout", 16, {}),
+        ("Breakout, gym.make", random_play, "breakout", None, {}),
+        ("Breakout pixels, 256 slots", random_play, "breakout", 256, {"obs_type": "pixels"}),
+        ("Breakout in NumPy", random_play, "breakout", 4096, {"backend": "numpy"}),
+        ("Walls, 4,096 slots", random_play, "walls", 4096, {}),
+        ("Beginner, 4,096 slots", random_play, "minesweeper", 4096, {}),
+        ("Beginner, 16 slots", random_play, "minesweeper", 16, {}),
+        ("Beginner, gym.make", random_play, "minesweeper", None, {}),
+        ("Expert, 4,096 slots", random_play, "expert", 4096, {}),
+        ("Expert, 4,096 slots, safe moves", safe_play, "expert", 4096, {}),
+    ]
 }
-"""An id's short name, the size of the batch or None for a single environment, and the arguments."""
-
-
-def case(name: str) -> Case:
-    import gymnasium as gym
-
-    import arcade_envs
-
-    game, slots, arguments = WORK[name]
-    if slots is None:
-        env: Any = gym.make(arcade_envs.ENV_IDS[game], **arguments)
-        env.reset(seed=0)
-
-        def step(action: int) -> None:
-            _, _, terminated, truncated, _ = env.step(action)
-            if terminated or truncated:
-                env.reset()
-
-        return Case(name, 1, step, random_actions(env.action_space.n).tolist())
-    envs: Any = gym.make_vec(arcade_envs.ENV_IDS[game], slots, **arguments)
-    envs.reset(seed=0)
-    return Case(name, slots, envs.step, random_actions(envs.single_action_space.n, slots))
 
 
 def serve(checkout: str) -> None:
-    """Time one round of each case that is named on standard input."""
+    """Time one round of each work that is named on standard input. A `*` before it asks for `copy=False`."""
     sys.path.insert(0, checkout)
-    known = functools.cache(case)
+
+    @functools.lru_cache(2)
+    def case(name: str) -> Case:
+        return WORK[name[1:]](copy=False) if name.startswith("*") else WORK[name]()
+
     for line in sys.stdin:
-        print(known(line.strip()).steps_a_second(SECONDS, time.process_time), flush=True)
+        print(case(line.strip()).steps_a_second(SECONDS), flush=True)
 
 
 def ask(process: Any, name: str) -> float:
@@ -70,28 +56,33 @@ def ask(process: Any, name: str) -> float:
     return float(process.stdout.readline())
 
 
+def rows(ours: Any, theirs: Any, pattern: str, rounds: int) -> Iterator[Sequence[str]]:
+    for name in filter(re.compile(pattern).search, WORK):
+        turns = [(theirs, name), (ours, name), *[(ours, f"*{name}")] * ("slots" in name)]
+        other, *own = np.array([[ask(*turn) for turn in turns] for _ in range(1 + rounds)])[1:].T
+        quartiles = [np.percentile(rates / other, [50, 25, 75]) for rates in own]
+        ratios = ["{:.2f}x ({:.2f} to {:.2f})".format(*each) for each in quartiles]
+        yield name, short(np.median(other)), *[*ratios, ""][:2]
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("other", type=Path, help="another checkout")
     parser.add_argument("--only", default="", help="time only the work whose name matches this pattern")
+    parser.add_argument("--rounds", type=int, default=30)
     arguments = parser.parse_args()
     other = arguments.other.resolve()
     if not (other / "arcade_envs").is_dir():
         parser.error(f"{other} is no checkout of arcade_envs")
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     command = [sys.executable, "-c", "import sys, benchmarks.release as b; b.serve(sys.argv[1])"]
     pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": HERE}
     with (
+        timing.one_core(),
         subprocess.Popen([*command, HERE], **pipes) as ours,
         subprocess.Popen([*command, other], **pipes) as theirs,
     ):
-        print("| work | steps per second | the other | median ratio (quartiles) |\n|---|--:|--:|--:|")
-        for name in filter(re.compile(arguments.only).search, WORK):
-            rates = np.array([(ask(ours, name), ask(theirs, name)) for _ in range(5 + ROUNDS)])[5:]
-            low, middle, high = np.percentile(rates[:, 0] / rates[:, 1], [25, 50, 75])
-            medians = " | ".join(map(short, np.median(rates, axis=0)))
-            print(f"| {name} | {medians} | {middle:.2f}x ({low:.2f} to {high:.2f}) |")
+        heading = "work", "the other's steps a second", "median ratio (quartiles)", "with `copy=False`"
+        timing.print_table(heading, rows(ours, theirs, arguments.only, arguments.rounds))
 
 
 if __name__ == "__main__":

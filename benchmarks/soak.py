@@ -53,11 +53,14 @@ def peak_memory() -> int:
 
 
 def main(share: float = 1.0) -> None:
-    breakout = gym.make_vec(ENV_IDS["breakout"], BATCH, level=10**6, max_frames=None)  # scores pass 32 bits
+    points: Any = {"obs_type": "state", "reward_point": 1, "reward_hit": 0, "reward_miss": 0}
+    breakout = gym.make_vec(
+        ENV_IDS["breakout"], BATCH, level=10**6, max_frames=None, **points
+    )  # past 32 bits
     player = follow(Setup.of(ENV_IDS["breakout"]))
     print("Breakout, 4 frames per step:", soak(breakout, int(share * 1.01e9 / 4 / BATCH), player))
     for moves in ("reveal", "all"):
-        envs = gym.make_vec(ENV_IDS["minesweeper"], BATCH, moves=moves)
+        envs = gym.make_vec(ENV_IDS["minesweeper"], BATCH, moves=moves, copy=False)
         print(f"Minesweeper, moves={moves}:", soak(envs, int(share * 0.505e8 / BATCH)))
 
 

@@ -1,0 +1,42 @@
+"""Every script in benchmarks/ runs at a tiny size. What it measures there means nothing."""
+
+import re
+import runpy
+import sys
+
+import pytest
+from support import ROOT
+
+RATE = r"[\d.]+( [kM])?"
+RUNS = {
+    # script: its arguments, a pattern in what it prints or the picture that it draws, the libraries it needs
+    "contact_sheet": (["walls.png"], "walls.png", []),
+    "costs": (["--quick"], rf"`VecFrameStack` \| {RATE}, [\d.]+x", ["sb3_contrib"]),
+    "release": (
+        [ROOT, "--only", "Breakout, 16", "--rounds", 1],
+        rf"16 slots \| {RATE} \| [\d.]+x.* [\d.]+x",
+        [],
+    ),
+    "soak": ([0.0001], r"moves=all: [\d,]+ steps", []),
+    "speed": (["--quick", "--python", sys.executable, "--plot", "speed.png"], "speed.png", ["matplotlib"]),
+}
+RUN_BY_ANOTHER = {"__init__", "peers", "timing"}
+
+
+def test_every_script_has_a_run():
+    assert {path.stem for path in ROOT.glob("benchmarks/*.py")} == RUNS.keys() | RUN_BY_ANOTHER
+
+
+@pytest.mark.filterwarnings("ignore:.*found in sys.modules")
+@pytest.mark.parametrize("script", RUNS)
+def test_a_script_runs(script, tmp_path, monkeypatch, capsys):
+    arguments, expected, libraries = RUNS[script]
+    for library in libraries:
+        pytest.importorskip(library)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", [script, *map(str, arguments)])
+    runpy.run_module(f"benchmarks.{script}", run_name="__main__", alter_sys=True)
+    if expected.endswith(".png"):
+        assert (tmp_path / expected).stat().st_size > 5_000
+    else:
+        assert re.search(expected, capsys.readouterr().out)
