@@ -27,7 +27,7 @@ PEERS = {
 }
 
 
-def gymnax_case(name: str, env: Any, params: Any, batch: int) -> Case:
+def gymnax_case(env: Any, params: Any, batch: int) -> Case:
     import jax
 
     key, params = jax.random.key(0), jax.device_put(params)
@@ -44,10 +44,10 @@ def gymnax_case(name: str, env: Any, params: Any, batch: int) -> Case:
         state = result[1]
         return result
 
-    return Case(name, batch, step, list(jax.device_put(random_actions(env.num_actions, batch))))
+    return Case(batch, step, list(jax.device_put(random_actions(env.num_actions, batch))))
 
 
-def cases() -> Iterator[Case]:
+def cases() -> Iterator[peers.Named]:
     import gymnax
 
     from arcade_envs.jax import make
@@ -55,7 +55,7 @@ def cases() -> Iterator[Case]:
     games = {name: make(env_id, **arguments) for name, (env_id, arguments) in OURS.items()}
     games["MinAtar Breakout"] = gymnax.make("Breakout-MinAtar")
     for name, (env, params) in games.items():
-        yield from (gymnax_case(name, env, params, batch) for batch in BATCH_SIZES)
+        yield from ((name, gymnax_case(env, params, batch)) for batch in BATCH_SIZES)
     yield from peers.jumanji()
 
 
@@ -64,11 +64,11 @@ def main() -> None:
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # before XLA counts the cores
     import jax
 
-    timed = list(cases())
+    names, timed = zip(*cases(), strict=True)
     rates = race(timed, 0.05, time.perf_counter).max(axis=0)  # CPU time would leave out an accelerator's
     best: dict[str, tuple[float, int]] = {}
-    for case, rate in zip(timed, rates, strict=True):
-        best[case.name] = max(best.get(case.name, (0, 0)), (rate, case.batch))
+    for name, case, rate in zip(names, timed, rates, strict=True):
+        best[name] = max(best.get(name, (0, 0)), (rate, case.steps))
     versions = [f"{package} {version(package)}" for package in ("jax", "gymnax", "jumanji")]
     print(jax.devices()[0].device_kind, *versions, sep=", ")
     for name, (rate, batch) in best.items():

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from arcade_envs.breakout import constants as c
-from arcade_envs.breakout import physics, pixels, rules, stacks
+from arcade_envs.breakout import physics, pixels, rules
 from arcade_envs.breakout import state as layout
 from arcade_envs.breakout.options import MAX_LEVEL, MAX_LIVES, Options, WallOptions
 from arcade_envs.breakout.spec import SPEC, WALLS_SPEC
@@ -59,7 +59,7 @@ class Breakout(Game):
             "first_lives": _LIVES,
             "next_lives": _LIVES,
             "next_level": Field(np.int64, (), 1, MAX_LEVEL),
-            **(stacks.state_fields(self.state_fields, frames) if frames > 1 else {}),
+            **(pixels.past_fields(self.state_fields, frames) if frames > 1 else {}),
         }
 
     def _allocate(self) -> Arrays:
@@ -89,7 +89,7 @@ class Breakout(Game):
         if "task" in options:
             rules.start_tasks(self.slots, which, options["task"][which])
         if self.arrays.past is not None:
-            stacks.remember(self.arrays.past, self.slots)
+            pixels.remember(self.arrays.past, self.slots)
 
     def _backend_observes(self) -> bool:
         return self.options.obs_type in layout.AXES
@@ -110,7 +110,7 @@ class Breakout(Game):
 
     def _draw(self, observations: np.ndarray) -> None:
         if self.options.obs_type == "pixels":
-            shown = self.slots if self.arrays.past is None else stacks.recall(self.arrays.past, self.slots)
+            shown = self.slots if self.arrays.past is None else pixels.recall(self.arrays.past, self.slots)
             drawn = None if self.arrays.drawn is None else self.arrays.drawn.reshape(-1)
             self._rules.draw(shown.ravel(), observations.reshape(-1, pixels.SIZE, pixels.SIZE), drawn)
         else:
@@ -118,12 +118,12 @@ class Breakout(Game):
 
     def set_state(self, state: Mapping[str, Any], *, batched: bool = True) -> None:
         if self.arrays.past is None and isinstance(state, Mapping):  # earlier frames decide nothing here
-            state = {key: value for key, value in state.items() if key not in stacks.KEYS}
+            state = {key: value for key, value in state.items() if key not in pixels.PAST_KEYS}
         super().set_state(state, batched=batched)
 
     def state_value(self, key: str) -> np.ndarray:
-        if key in stacks.KEYS:
-            return stacks.recall(self.arrays.past, self.slots)[key.removeprefix("past_")][:, :-1]
+        if key in pixels.PAST_KEYS:
+            return pixels.recall(self.arrays.past, self.slots)[key.removeprefix("past_")][:, :-1]
         return self.slots[key]
 
     def usual_values(self) -> dict[str, Any]:
@@ -147,7 +147,7 @@ class Breakout(Game):
         slots["speed"] = physics.level_speed(np, slots["level"]) * slots["ball_speed"]
         slots["hits_left"] = slots["bricks"].sum(axis=1)
         if self.arrays.past is not None:
-            stacks.restore(self.arrays.past, slots, state)
+            pixels.restore(self.arrays.past, slots, state)
 
 
 class Walls(Breakout):

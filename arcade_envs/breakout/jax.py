@@ -14,7 +14,7 @@ from gymnax.environments import environment
 from arcade_envs._util.checks import ArgumentError
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout import game as batch
-from arcade_envs.breakout import observations, physics, pixels, stacks, walls
+from arcade_envs.breakout import observations, physics, pixels, walls
 from arcade_envs.breakout.options import MAX_LEVEL, MAX_LIVES, Options
 from arcade_envs.breakout.state import REWARDS, SLOT
 from arcade_envs.game import State, tightest
@@ -91,7 +91,7 @@ class Breakout(GameEnvironment):
         super().__init__(game)
         (settings,) = game.arrays.settings
         self.settings = {name: min(settings[name].item(), LARGEST) for name in settings.dtype.names}
-        self.stacked = [key.removeprefix("past_") for key in stacks.KEYS if self.options.frame_stack > 1]
+        self.stacked = [key.removeprefix("past_") for key in pixels.PAST_KEYS if self.options.frame_stack > 1]
         self.check_params(self.default_params)
 
     @property
@@ -145,7 +145,7 @@ class Breakout(GameEnvironment):
             return jnp.concatenate(parts, dtype=jnp.float32)
 
         def picture(shown: dict[str, jax.Array]) -> jax.Array:
-            return observations.picture(jnp, game | shown, _across)
+            return pixels.picture(jnp, game | shown, _across)
 
         return jax.vmap(picture)(_shown(state)) if self.stacked else picture({}).reshape(shape)
 

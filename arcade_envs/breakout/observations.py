@@ -1,18 +1,18 @@
-"""The vector and pixel observations, for NumPy and for JAX. `xp` and `game` are as in `physics.py`."""
+"""The vector observations: how NumPy and JAX write them, and what players read from `state`."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from arcade_envs.breakout import constants as c
-from arcade_envs.breakout import pixels, state
-
-_PIXELS = np.arange(pixels.SIZE)
+from arcade_envs.breakout import state
 
 
 def vector_parts(xp: Any, settings: Any, game: Any, size: int) -> list[Any]:
-    """The vector observation of this size, in pieces to be joined along the last axis."""
+    """The vector observation of this size, in pieces to be joined along the last axis.
+
+    `xp` and `game` are as in `physics.py`.
+    """
     axes = state.Axes(*(settings[name] for name in state.Axes._fields))
     numbers = {
         state.PADDLE_X: (game["paddle_x"] - axes.paddle_x_origin) * axes.position_scale,
@@ -36,45 +36,54 @@ def vector_parts(xp: Any, settings: Any, game: Any, size: int) -> list[Any]:
     return parts
 
 
-def _owners(spans: Any) -> np.ndarray:
-    """For each pixel of a line, which of the (start, end) spans covers it. One past the last is none."""
-    owners = np.full(pixels.SIZE, len(spans))
-    for index, (start, end) in enumerate(spans):
-        owners[start:end] = index
-    return owners
+class Sight(NamedTuple):
+    """What `state` observations show, in the field's own units. Each field has one value per game."""
+
+    paddle_x: np.ndarray
+    ball_x: np.ndarray
+    ball_y: np.ndarray
+    ball_vx: np.ndarray
+    ball_vy: np.ndarray
+
+    @classmethod
+    def of(cls, observations: np.ndarray) -> "Sight":
+        positions = observations[:, state.PADDLE_X : state.BALL_Y + 1].T * state.POSITION_SCALE
+        return cls(*positions, *observations[:, state.BALL_VX : state.BALL_VY + 1].T * state.VELOCITY_SCALE)
+
+    def frames_to_landing(self) -> np.ndarray:
+        """Until a falling ball is level with the paddle."""
+        return np.ceil((c.CATCH_TOP - self.ball_y) / np.maximum(self.ball_vy, 1e-3)).clip(0)
+
+    def landing_x(self) -> np.ndarray:
+        """Where that will be, to within the frame's travel that a wall can swallow."""
+        return between_walls(self.ball_x + self.ball_vx * self.frames_to_landing())
 
 
-_COL_AT = _owners(pixels.COL_SPANS)
-_LINE_AT = _owners(
-    [
-        *pixels.ROW_SPANS,
-        (pixels.LIFE_TOP, pixels.LIFE_BOTTOM),
-        (pixels.GAUGE_ROW, pixels.GAUGE_ROW + 1),
-        (pixels.PADDLE_TOP, pixels.PADDLE_TOP + pixels.PADDLE_HEIGHT),
-        (pixels.CEILING_ROW, pixels.CEILING_ROW + 1),
-    ]
-)
+def setting_of(observations: np.ndarray) -> tuple[Any, Any, Any]:
+    """Each game's wall (48,), paddle width and ball speed. Only `walls` shows them."""
+    if observations.shape[-1] == state.OBSERVATION_SIZE:
+        return c.FULL_BRICKS, c.PADDLE_WIDTH, 1.0
+    return (
+        np.rint(observations[..., state.WALL : state.PADDLE_WIDTH] * c.MOST_HIT_POINTS),
+        observations[..., state.PADDLE_WIDTH] * state.POSITION_SCALE,
+        observations[..., state.BALL_SPEED] * state.BALL_SPEED_SCALE,
+    )
 
 
-def picture(xp: Any, game: Any, across: Callable[[Any], Any] = lambda x: x * pixels.X_SCALE) -> Any:
-    """uint8 (..., 84, 84), as `pixels.py` describes it. Apart from the ball, it has few different lines."""
-    names = "lives", "ball_speed", "paddle_x", "paddle_width", "ball_x", "ball_y"
-    lives, speed, paddle_x, paddle_width, ball_x, ball_y = (game[name][..., None] for name in names)
+def between_walls(x: np.ndarray) -> np.ndarray:
+    """Where a ball is that would be at `x` if there were no walls."""
+    span = c.BALL_MAX_X - c.BALL_MIN_X
+    return c.BALL_MAX_X - abs((x - c.BALL_MIN_X) % (2 * span) - span)
 
-    def covered(centre: Any, length: Any) -> Any:
-        start = xp.clip(xp.floor(centre - length / 2 + 0.5), 0, pixels.SIZE - length)
-        return (start <= _PIXELS) & (start + length > _PIXELS)
 
-    shades = xp.take(pixels.BRICK_SHADES, game["bricks"]).reshape(*lives.shape[:-1], c.ROWS, c.COLS)
-    bricks = xp.take(shades, _COL_AT % c.COLS, axis=-1) * (_COL_AT < c.COLS)
-    gauge = xp.where(speed == 1, 0, xp.rint(speed * pixels.GAUGE_SCALE)) > _PIXELS
-    paddle = covered(across(paddle_x), xp.rint(across(paddle_width)))
-    bars = xp.stack([lives > pixels.LIFE_AT, gauge, paddle], axis=-2) * np.uint8(pixels.PADDLE_SHADE)
-    blank = xp.zeros_like(bars[..., :1, :])
-    lines = xp.concatenate([bricks, bars, blank + pixels.CEILING_SHADE, blank], axis=-2)
+# These two are plain arithmetic, for arrays in NumPy and for scalars in kernels.
+def is_coming(ball_y: Any, ball_vy: Any) -> Any:
+    """Whether the ball is falling and clear of the bricks, so that only the paddle can turn it."""
+    return (ball_vy > 0) & (ball_y - c.RADIUS >= c.BRICKS_BOTTOM)
 
-    rows = covered(ball_y * pixels.Y_SCALE, pixels.BALL_SIZE) * np.uint8(pixels.BALL_SHADE)
-    cols = covered(across(ball_x), pixels.BALL_SIZE) * np.uint8(pixels.BALL_SHADE)
-    image = xp.take(lines, _LINE_AT, axis=-2)
-    image |= rows[..., :, None] & cols[..., None, :]
-    return image
+
+def while_away(paddle_x: Any, served: Any, frameskip: int) -> Any:
+    """The action while the ball is not coming: serve it, or wait near the middle."""
+    stride = c.PADDLE_SPEED * frameskip
+    move = c.RIGHT * (paddle_x < c.PADDLE_START - stride) + c.LEFT * (paddle_x > c.PADDLE_START + stride)
+    return move * (served > 0) + c.FIRE * (served == 0)

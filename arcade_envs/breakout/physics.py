@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arcade_envs.breakout import constants as c
-from arcade_envs.breakout.state import serve_direction
 
 Changes = dict[str, Any]
 
@@ -68,6 +67,20 @@ def reward(settings: Any, points: Any, misses: Any) -> Any:
 def level_speed(xp: Any, level: Any) -> Any:
     later = xp.minimum(c.FIRST_SPEED + c.SPEED_A_LEVEL * level, c.TOP_SPEED)
     return xp.where(level == 1, c.FIRST_SPEED, later)
+
+
+def serve_direction(fraction: Any, sqrt: Any = np.sqrt) -> tuple[Any, Any]:
+    """The unit vector that points up, turned by `fraction` - 0.5 radians.
+
+    NumPy's and Numba's sines may differ in the last bit, which would part their games within a minute.
+    This Taylor series is as accurate for such small angles, and rounds alike everywhere.
+    """
+    angle = fraction - 0.5
+    series = 1.0
+    for power in range(14, 0, -2):
+        series = 1.0 - series * (angle * angle) / (power * (power + 1))
+    sine = angle * series
+    return sine, -sqrt(1.0 - sine * sine)
 
 
 def start_level(xp: Any, game: Any, level: Any) -> Changes:

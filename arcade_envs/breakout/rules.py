@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs.breakout import observations, physics, walls
+from arcade_envs.breakout import observations, physics, pixels, walls
 from arcade_envs.breakout.state import Arrays
 from arcade_envs.game import Output
 from arcade_envs.random import number, pick_task, uniform
@@ -61,9 +61,12 @@ def observe(arrays: Arrays, out: Output) -> None:
 
 
 def draw(slots: np.ndarray, pictures: np.ndarray, drawn: np.ndarray | None) -> None:
-    """Fill the pixel observations (slots, 84, 84), a few at a time, since large temporaries are slow."""
+    """Fill the pixel observations (slots, 84, 84), a few at a time, since large temporaries are slow.
+
+    Only the compiled back end spares itself what is already `drawn`.
+    """
     for start in range(0, len(slots), 64):
-        pictures[start : start + 64] = observations.picture(np, slots[start : start + 64])
+        pictures[start : start + 64] = pixels.picture(np, slots[start : start + 64])
 
 
 def _when(mask: np.ndarray, rule: Callable[..., physics.Changes], slots: np.ndarray, *values: Any) -> Any:

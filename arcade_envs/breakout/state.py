@@ -103,7 +103,7 @@ SETTINGS = np.dtype(
 class Arrays(NamedTuple):
     settings: np.ndarray  # one SETTINGS record
     slots: np.ndarray  # one SLOT record per game
-    past: Any = None  # SLOT records (slots, frame_stack), for `stacks.py`
+    past: Any = None  # SLOT records (slots, frame_stack), for frame stacks
     drawn: Any = None  # the same: the games as the pictures of a kept output show them
 
 
@@ -123,17 +123,3 @@ PADDLE_WIDTH, BALL_SPEED, WALLS_OBSERVATION_SIZE = range(WALL + c.ROWS * c.COLS,
 BRICK_SHARE = (1 / c.FULL_BRICKS).astype(np.float32)
 """One hit point, as a share of each classic brick's full number."""
 WALL_SHARE = np.float32(1 / c.MOST_HIT_POINTS)
-
-
-def serve_direction(fraction: Any, sqrt: Any = np.sqrt) -> tuple[Any, Any]:
-    """The unit vector that points up, turned by `fraction` - 0.5 radians.
-
-    NumPy's and Numba's sines may differ in the last bit, which would part their games within a minute.
-    This Taylor series is as accurate for such small angles, and rounds alike everywhere.
-    """
-    angle = fraction - 0.5
-    series = 1.0
-    for power in range(14, 0, -2):
-        series = 1.0 - series * (angle * angle) / (power * (power + 1))
-    sine = angle * series
-    return sine, -sqrt(1.0 - sine * sine)

@@ -1,5 +1,6 @@
 """The contract between a game and its back ends, which hold the rules."""
 
+import math
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -60,3 +61,9 @@ class Backend(Protocol):
 def tightest(*limits: int | None) -> int:
     """The smallest of some limits, where `None` is no limit."""
     return min((limit for limit in limits if limit is not None), default=NO_LIMIT)
+
+
+def whole_rows(array: np.ndarray) -> np.ndarray:
+    """A view with one opaque item per slot, which NumPy copies in one piece."""
+    width = math.prod(array.shape[1:])
+    return array.reshape(len(array), width).view(f"V{width * array.itemsize}")[:, 0]

@@ -13,7 +13,7 @@ import numpy as np
 
 from arcade_envs._util import checks
 from arcade_envs.game import snapshots
-from arcade_envs.game.backend import Field, Output, State
+from arcade_envs.game.backend import Field, Output, State, whole_rows
 from arcade_envs.game.spec import GameSpec
 from arcade_envs.random import keys_from_seeds, number, slot_seeds
 
@@ -319,9 +319,3 @@ def _unpickle(game_class: type[Game], num_slots: int, arguments: dict[str, Any],
 def _take(array: np.ndarray, slots: slice | np.ndarray) -> np.ndarray:
     # Indexing would copy records a field at a time.
     return array[slots] if isinstance(slots, slice) else array.take(slots, axis=0)
-
-
-def whole_rows(array: np.ndarray) -> np.ndarray:
-    """A view with one opaque item per slot, which NumPy copies in one piece."""
-    width = math.prod(array.shape[1:])
-    return array.reshape(len(array), width).view(f"V{width * array.itemsize}")[:, 0]

@@ -7,8 +7,8 @@ from scipy import stats
 from support import BREAKOUT, BREAKOUT_V0, WALLS, WALLS_V0, assert_same, random_actions
 
 from arcade_envs.agent import Setup
+from arcade_envs.breakout.physics import serve_direction
 from arcade_envs.breakout.players import follow
-from arcade_envs.breakout.state import serve_direction
 
 NOOP, FIRE, RIGHT, LEFT = range(4)
 FULL = np.array([13, 11, 7, 5, 3, 2])[:, None].repeat(8, axis=1)

@@ -15,7 +15,7 @@ from arcade_envs.game.backend import Output
 _number = inline(random.number)
 _uniform = inline(random.uniform)
 _pick_task = inline(random.pick_task)
-_serve_direction = inline(state.serve_direction)
+_serve_direction = inline(physics.serve_direction)
 _reward = inline(physics.reward)
 _design = inline(walls.design)
 _hit_points = inline(walls.hit_points)

@@ -13,7 +13,7 @@ from arcade_envs.baselines.networks import dense
 from arcade_envs.baselines.ppo import PlainPPO, Practice, Step, game_of
 from arcade_envs.baselines.recipe import Tensors
 from arcade_envs.breakout import constants as c
-from arcade_envs.breakout import stacks, state
+from arcade_envs.breakout import pixels, state
 from arcade_envs.breakout.options import MAX_LIVES
 
 CELLS = c.ROWS * c.COLS
@@ -157,5 +157,5 @@ class HeldActions(EndlessLives):
     def play(self, actions: np.ndarray) -> Step:
         self.hold_actions(self.game.arrays, actions, self.hold - 1, self.spare)
         if self.game.arrays.past is not None:
-            stacks.remember(self.game.arrays.past, self.game.slots)
+            pixels.remember(self.game.arrays.past, self.game.slots)
         return super().play(actions)
