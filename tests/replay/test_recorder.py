@@ -10,7 +10,7 @@ import pytest
 from support import BREAKOUT, MINESWEEPER, assert_same, play, random_actions
 
 from arcade_envs.registry import ENV_IDS, game_spec
-from arcade_envs.replay import Recorder, last_game_path, load_replay
+from arcade_envs.replay import Recorder, load_replay
 
 
 def make(env_id=MINESWEEPER, **arguments):
@@ -149,15 +149,20 @@ def test_it_keeps_times_and_names_and_ignores_steps_after_the_end(tmp_path):
     assert (replay.actions, replay.times, replay.player) == ([1, 1, 2], [0, 0.25, 0.5], "模型 [b]")
 
 
-def test_the_last_game_is_not_replaced_by_one_that_had_barely_begun():
-    with Recorder(make(BREAKOUT), None, keep_last=True) as env:
+@pytest.mark.parametrize(("env_id", "difficulty"), [(MINESWEEPER, {"mines": 20}), (BREAKOUT, {"lives": 2})])
+def test_a_finished_game_that_is_changed_and_stepped_makes_no_replay(env_id, difficulty, tmp_path):
+    with Recorder(make(env_id), tmp_path) as env:
         env.reset(seed=0)
-        steps = 1
-        while not env.step(1)[2]:
-            steps += 1
+        actions = iter(random_actions(env, 500))
+        while not env.step(next(actions))[2]:
+            pass
+        for change in (lambda game: game.configure(**difficulty), lambda game: game.resample(1)):
+            change(env.unwrapped)
+            env.step(1)
         env.reset()
-        env.step(0)
-    assert len(load_replay(last_game_path()).actions) == steps
+        env.step(1)
+    first, second = replays_in(tmp_path)
+    assert len(first.actions) > 1 and second.actions == [1]
 
 
 def test_a_failed_recording_does_not_end_the_game(tmp_path, caplog):

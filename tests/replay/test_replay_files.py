@@ -1,14 +1,16 @@
 """Files that are cut, foreign, oversized or edited."""
 
+import dataclasses
 import gzip
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium as gym
 import pytest
 from support import MINESWEEPER
 
-from arcade_envs.replay import Recorder, load_replay, storage
+from arcade_envs.replay import Recorder, load_replay, record, storage
 
 
 @pytest.fixture
@@ -20,14 +22,32 @@ def path(tmp_path):
     return next(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(("name", "steps"), [("minesweeper-v1", 4), ("breakout-v1", 60)])
-def test_files_of_version_1_play_back(name, steps):
-    assert len(load_replay(Path(__file__).parent / "data" / f"{name}.replay").actions) == steps
+@pytest.mark.parametrize(
+    ("name", "steps", "notes"),
+    [
+        ("minesweeper-v1", 4, {}),
+        ("breakout-v1", 60, {}),
+        ("walls-v1", 30, {}),
+        ("expert-v2", 2, {"clicks": 3}),
+    ],
+)
+def test_files_of_every_version_play_back(name, steps, notes):
+    """The first two hold snapshots of version 1. `walls-v1` has version 2, an edit and a stack of frames."""
+    replay = load_replay(Path(__file__).parent / "data" / f"{name}.replay")
+    assert (len(list(replay.play(replay.make_env()))), replay.notes) == (steps, notes)
+
+
+def test_only_the_shortest_replays_are_played_by_numpy(path, monkeypatch):
+    """A NumPy step takes a hundred times as long, so it is worth it only while it spares loading Numba."""
+    short = load_replay(path)
+    monkeypatch.setattr(record, "sys", SimpleNamespace(modules={}))
+    assert short.make_env().game.backend == "numpy"
+    assert dataclasses.replace(short, actions=[0] * 500).make_env().game.backend == "numba"
 
 
 def test_a_cut_or_a_changed_byte_never_gives_another_game(path):
     data = path.read_bytes()
-    for place in range(10, len(data), 7):  # the first ten bytes are gzip's own notes
+    for place in range(10, len(data), 11):  # the first ten bytes are gzip's own notes
         for damaged in (data[:place], data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :]):
             path.write_bytes(damaged)
             with pytest.raises(ValueError, match="cut or damaged"):

@@ -12,16 +12,16 @@ from numpy.typing import ArrayLike
 from arcade_envs._util import checks
 from arcade_envs._util.files import replacing
 from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN, MAX_CELLS, MAX_SIDE
-from arcade_envs.minesweeper.formats import grid, link, mbf, metasweeper, mine_file, picture, rawvf, toollib
-from arcade_envs.minesweeper.formats.footage import Footage
+from arcade_envs.minesweeper.formats import compact, footage, positions, typed
+from arcade_envs.minesweeper.formats.footage import BINARY_SUFFIXES, Footage
 from arcade_envs.minesweeper.formats.lines import Line, decode, head_of, tidied
 
 __all__ = ["BOARD_SUFFIXES", "MAX_FILE_BYTES", "read_board", "read_boards", "read_position", "write_position"]
 
-FOOTAGE_SUFFIXES = (*toollib.SUFFIXES, ".rawvf")
+FOOTAGE_SUFFIXES = (*BINARY_SUFFIXES, ".rawvf")
 BOARD_SUFFIXES = (*FOOTAGE_SUFFIXES, ".board", ".csv", ".hex", ".mbf", ".tsv", ".txt")
 MAX_FILE_BYTES = 16 * 2**20
-_NAME_IT = f"its name must end in {', '.join(toollib.SUFFIXES)}, whichever it is"
+_NAME_IT = f"its name must end in {', '.join(BINARY_SUFFIXES)}, whichever it is"
 
 Source = str | os.PathLike[str]
 _PASTED = re.compile(r".*\b[bm]=.*|\s*([0-9a-f]{2}\s+){3,}[0-9a-f]{2}\s*", re.IGNORECASE | re.DOTALL)
@@ -54,17 +54,7 @@ def read_position(source: Source, mines: int | None = None) -> tuple[np.ndarray,
     `mines` is the total for a file that gives none.
     """
     with _errors_about(source):
-        text = tidied(decode(_read(source)))
-        head = head_of(text)
-        reader = next(
-            (reader for reader in (metasweeper, mine_file, picture) if reader.recognises(head)), None
-        )
-        if reader is None:
-            raise head[0].error(
-                "expected a .mine position, which starts with WIDTHxHEIGHTxMINES, such as 30x16x99, "
-                'or the picture of render_mode="ansi"'
-            )
-        position, total = reader.parse(text)
+        position, total = positions.parse(tidied(decode(_read(source))))
         if total is None and mines is None:
             raise ValueError("it gives no total of mines: add --mines N, or a WIDTHxHEIGHTxMINES line")
         if total is not None and mines not in (None, total):
@@ -80,7 +70,7 @@ def write_position(path: Source, grid: ArrayLike, mines: int) -> None:
     codes = checks.array("grid", grid, np.int8, shape, 0, EXPLODED)
     total = checks.whole_number("mines", mines, 0, int((codes >= HIDDEN).sum()))
     with replacing(path) as draft:
-        draft.write_bytes(mine_file.text_of(codes, total).encode())
+        draft.write_bytes(positions.mine_file_text(codes, total).encode())
 
 
 def read_footage(path: Source) -> Footage:
@@ -88,39 +78,39 @@ def read_footage(path: Source) -> Footage:
     with _errors_about(path):
         data = _read(path)
         if suffix := _binary_replay_suffix(path, data):
-            return toollib.parse(data, suffix, with_clicks=True)
+            return footage.binary_footage(data, suffix, with_clicks=True)
         text = tidied(decode(data))
-        if not rawvf.recognises(head_of(text)):
+        if not footage.is_rawvf(head_of(text)):
             raise ValueError(f"it is no replay of ours and no RAWVF. If it is a binary one, {_NAME_IT}")
-        return rawvf.parse_footage(text)
+        return footage.rawvf_footage(text)
 
 
 def _boards(source: Source) -> Iterator[tuple[int, np.ndarray]]:
     """Each board, with its line if it is a link."""
     data = os.fspath(source).encode(errors="replace") if _is_pasted(source) else _read(source)
     if suffix := _binary_replay_suffix(source, data):
-        yield 0, toollib.parse(data, suffix, with_clicks=False).board
-    elif mbf.is_binary(data):
+        yield 0, footage.binary_footage(data, suffix, with_clicks=False).board
+    elif compact.is_binary_mbf(data):
         try:
-            yield 0, mbf.from_bytes(data)
+            yield 0, compact.mbf_from_bytes(data)
         except ValueError as error:
             raise ValueError(f"{error}. If it is a player's replay, {_NAME_IT}") from None
     else:
         text = tidied(decode(data))
         head = head_of(text)
-        if link.recognises(head) and not rawvf.recognises(head):
-            yield from ((line.number, board) for line, board in link.parse(text))
+        if compact.has_link(head) and not footage.is_rawvf(head):
+            yield from ((line.number, board) for line, board in compact.linked_boards(text))
         else:
             yield 0, _board_in(text, head)
 
 
 def _board_in(text: str, head: list[Line]) -> np.ndarray:
     for recognises, parse in (
-        (metasweeper.recognises, metasweeper.parse_board),
-        (rawvf.recognises, rawvf.parse),
-        (mine_file.hides_cells, mine_file.parse_board),
-        (grid.recognises, grid.parse),
-        (mbf.recognises, mbf.parse),
+        (positions.is_metasweeper, positions.metasweeper_board),
+        (footage.is_rawvf, footage.rawvf_board),
+        (positions.mine_file_hides_cells, positions.mine_file_board),
+        (typed.is_board, typed.parse_board),
+        (compact.has_hex, compact.mbf_from_hex),
     ):
         if recognises(head):
             return parse(text)
@@ -133,7 +123,7 @@ def _board_in(text: str, head: list[Line]) -> np.ndarray:
 def _binary_replay_suffix(source: Source, data: bytes) -> str | None:
     """These formats have no common signature, so their names tell them apart."""
     suffix = Path(source).suffix.lower()
-    return suffix if suffix in toollib.SUFFIXES and b"\0" in data and not mbf.is_sound(data) else None
+    return suffix if suffix in BINARY_SUFFIXES and b"\0" in data and not compact.is_sound_mbf(data) else None
 
 
 def _is_pasted(source: Source) -> bool:

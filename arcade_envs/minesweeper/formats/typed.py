@@ -1,4 +1,4 @@
-"""The rows of a grid that was typed or saved from a spreadsheet, among its titles and notes.
+"""A grid that was typed or saved from a spreadsheet, among its titles and notes.
 
 Nothing marks where such a grid begins and ends, so a line that may be a row is never dropped: it is read,
 or it is an error.
@@ -9,26 +9,36 @@ import string
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from arcade_envs.minesweeper.codes import MAX_CELLS, MAX_SIDE
+from arcade_envs.minesweeper.formats.compact import is_hex
 from arcade_envs.minesweeper.formats.lines import (
     MAX_NOTE_CHARACTERS,
     MAX_NOTE_LINES,
     Line,
+    check_clues,
+    check_mines,
     check_size,
     numbered_lines,
+    read_rows,
     size_fields,
 )
 
 EMPTY = "\0"
 """Stands for a cell with nothing between its separators."""
 
+_SYMBOLS = ".*xX012345678"
+_SAFE, _MINE = 9, 10  # above the clues
 _ROWS_COLS = re.compile(r"[\"']?(\d{1,9})[\s,;\"']+(\d{1,9})(?:[\s,;\"']+(\d{1,9}))?[\s,;\"']*")
 _CROSSED = re.compile(
     r"(?<!\w)([1-9]\d{0,8}) ?[x\u00d7] ?(\d{1,9})"
     r"(?: ?[x\u00d7/] ?(\d{1,9})|\W{1,3}(\d{1,9})(?= mines))?(?!\w)",
     re.IGNORECASE,
 )
-_FLOATS = re.compile(r"(?:[01]\.0+(?:e\+00)?[\s,;]+){2,}", re.IGNORECASE)  # as NumPy and pandas save them
+_FLOATS = re.compile(  # a row as NumPy and pandas save it
+    r"(?=.*(?:[,;]|\d\s+\d))[\s,;]*(?:[01]\.0+(?:e\+00)?(?:[\s,;]+|$))+", re.IGNORECASE
+)
 _BANNER = re.compile(r"(\*{1,80}) (\w[^*]*) \1")
 _RULERS = ("0123456789" * 10, "1234567890" * 10, string.ascii_lowercase, string.ascii_uppercase)
 
@@ -38,6 +48,35 @@ class Table(NamedTuple):
     """With one character per cell, and nothing between them."""
     mines: tuple[Line, int] | None
     """The total that a heading gives."""
+
+
+def is_board(head: list[Line]) -> bool:
+    rows = [line for line in head if is_row(line, _SYMBOLS) and not is_hex(line)]
+    if any(not {"*", "."}.isdisjoint(line.raw) for line in rows):
+        return True
+    return sum(len(line.raw) for line in rows) > sum(len(line.raw) for line in head if is_hex(line))
+
+
+def parse_board(text: str) -> np.ndarray:
+    """A mine is `*` or `x`, or `1` in a grid of only 0 and 1."""
+    rows, total = find_table(text.replace("…", "..."), _SYMBOLS)  # as word processors save it
+    used = set().union(*(row.raw for row in rows))
+    alphabet = {".": _SAFE} | dict.fromkeys("*" if used.isdisjoint("xX") or "*" in used else "xX", _MINE)
+    if used <= {"0", "1", EMPTY}:
+        alphabet = {"0": _SAFE, "1": _MINE}
+    elif used.isdisjoint("12345678"):
+        alphabet["0"] = _SAFE
+    else:
+        alphabet |= {str(clue): clue for clue in range(9)}
+    if used.isdisjoint(".0"):
+        alphabet[EMPTY] = _SAFE
+    cells = read_rows(rows, len(rows[0].raw), alphabet)
+    board = cells == _MINE
+    if cells.min() < _SAFE:
+        check_clues(rows, cells, board)
+    if total:
+        check_mines(*total, board)
+    return board
 
 
 def is_row(line: Line, symbols: str) -> bool:
@@ -63,6 +102,7 @@ def find_table(text: str, symbols: str) -> Table:
     first, last = lines.index(found[0]), lines.index(found[-1])
     titles, body, notes = lines[:first], lines[first : last + 1], lines[last + 1 :]
     rows = _rows(body)
+    _check_margins(body, rows)
     check_size(body[0], len(rows), len(rows[0].raw))
     _check_no_row_is_left_out(titles, notes, body, rows, symbols)
     sized, mines = _check_headings(titles, len(rows), len(rows[0].raw))
@@ -72,9 +112,8 @@ def find_table(text: str, symbols: str) -> Table:
 
 
 def _cells(line: Line) -> str:
-    if _FLOATS.fullmatch(f"{line.text} "):
-        return "".join(re.findall(r"(\d)\.", line.raw))
-    bare = line.raw.replace(" ", "").replace("\xa0", "").replace('"', "").replace("'", "")
+    raw = re.sub(r"\.0+(?:[eE]\+00)?", "", line.raw) if _FLOATS.fullmatch(line.raw) else line.raw
+    bare = raw.replace(" ", "").replace("\xa0", "").replace('"', "").replace("'", "")
     separator = next((mark for mark in ",;\t" if mark in bare), "\t")
     if separator != "\t":
         bare = bare.replace("\t", "")
@@ -193,6 +232,16 @@ def _check_headings(titles: list[Line], rows: int, cols: int) -> tuple[bool, tup
                 raise line.error(f"it announces {first} x {second}, but {rows} rows of {cols} cells follow")
             sized, mines = True, (line, total[0]) if total else mines
     return sized, mines
+
+
+def _check_margins(body: list[Line], rows: list[Line]) -> None:
+    """Among 0 and 1 a blank may stand for 0, so an empty column at either end may be part of the board."""
+    if set("".join(row.raw for row in rows)) <= {"0", "1"}:
+        for side, place in (("last", -1), ("first", 0)):
+            if all(_cells(line)[place] == EMPTY for line in body):
+                raise body[0].error(
+                    f"the {side} column is empty. Fill it with 0 if it holds safe cells, or else remove it"
+                )
 
 
 def _check_gaps(rows: list[Line]) -> None:

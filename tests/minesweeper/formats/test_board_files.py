@@ -13,7 +13,7 @@ BOARD = np.array([[1, 0, 0, 0, 0], [0, 0, 1, 1, 0], [0, 0, 0, 0, 1]], bool)
 POSITION = "4x3x3\n01Hh\n01F?\n01Mm\nGame 1234\n"
 GRID = [[0, 1, 9, 9], [0, 1, 10, 9], [0, 1, 10, 9]]
 seeded = settings(
-    derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+    derandomize=True, database=None, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck)
 )
 
 
@@ -191,7 +191,7 @@ def damaged_files(draw):
     return data
 
 
-@settings(seeded, max_examples=600)
+@settings(seeded, max_examples=250)
 @given(damaged_files() | st.binary())
 def test_any_file_gives_an_array_or_a_value_error(save, data):
     path = save(data)

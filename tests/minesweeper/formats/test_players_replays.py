@@ -34,7 +34,7 @@ def test_an_evf_and_a_rawvf_of_one_game_agree(save, tmp_path):
     assert [click.seconds for click in text.clicks[:5]] == [0, 1, 2, 3, 4.5]
     for footage in (binary, text):
         assert np.array_equal(footage.board, BOARD)
-        assert footage.player == "山田"
+        assert (footage.player, footage.click_count) == ("山田", len(CLICKS))
     assert np.array_equal(read_board(tmp_path / "game.evf"), BOARD)
 
 
@@ -47,6 +47,33 @@ def test_a_file_that_the_library_fails_on_gets_an_error_and_leaves_no_litter(tmp
     with pytest.raises(ValueError, match=f"cut, damaged or no {suffix[1:].upper()} replay"):
         read_footage(path)
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("start", "version"),
+    [
+        (b"\x11Minesweeper Clone\t2004-2006\x18", "2006"),
+        (b"\x11Minesweeper Clone\t2004-2007\x18", "2007"),
+        (bytes([8, 8, 0, 2, 1, 1, 5, 6]), "0.96 or earlier"),
+    ],
+)
+def test_an_mvf_of_another_version_is_named(save, start, version):
+    with pytest.raises(ValueError, match=f"it is from Minesweeper Clone {version}: only"):
+        read_footage(save(start + bytes(200), "game.mvf"))
+
+
+@pytest.mark.parametrize(
+    ("field", "event", "marks"),
+    [
+        ("", "", [10, 9, 10]),
+        ("Marks: On\n", "", [10, 11, 9]),
+        ("QuestionMarks: on\n", "", [10, 11, 9]),
+        ("QuestionMarks: off\n", "0.000 mt (0 0)\n", [10, 11, 9]),
+    ],
+)
+def test_question_marks_are_followed_however_they_were_turned_on(save, field, event, marks):
+    text = field + as_rawvf(BOARD, [("right", 0, 0)] * 3).replace("Events:\n", f"Events:\n{event}")
+    assert [click.changes[0] for click in read_footage(save(text)).clicks] == marks
 
 
 def test_the_missing_extra_is_named(save, monkeypatch):

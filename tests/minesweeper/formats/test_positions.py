@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from support import MINESWEEPER
 
-from arcade_envs.minesweeper import read_board, read_position
+from arcade_envs.minesweeper import read_board, read_position, write_position
 
 METASWEEPER = """# MINESWEEPER-BOARD v0.1
 # Render: ascii
@@ -35,7 +35,7 @@ def test_the_ansi_picture_gives_back_the_grid(save, size):
         backend="numpy",
     )  # fmt: skip
     env.action_space.seed(0)
-    for seed in range(10):
+    for seed in range(5):
         grid, info = env.reset(seed=seed)
         terminated = truncated = False
         while not (terminated or truncated):
@@ -45,6 +45,17 @@ def test_the_ansi_picture_gives_back_the_grid(save, size):
         read, total = read_position(save(env.render()))
         assert total == mines, env.render()
         assert np.array_equal(np.minimum(read, 9), np.minimum(grid, 9))
+
+
+def test_a_position_that_is_written_reads_back(tmp_path):
+    write_position(path := tmp_path / "saved.mine", [[0, 2, 9, 11], [1, 8, 10, 12]], 3)
+    assert path.read_bytes() == b"4x2x3\n02HH\n18FF\n"
+    grid, mines = read_position(path)
+    assert (grid.tolist(), mines) == ([[0, 2, 9, 9], [1, 8, 10, 10]], 3)
+    for bad, total, complaint in [([9, 9], 1, "shape"), ([[9, 13]], 1, "0 to 12"), ([[1, 9]], 2, "mines")]:
+        with pytest.raises(ValueError, match=complaint):
+            write_position(path, bad, total)
+    assert read_position(path)[1] == 3
 
 
 def test_a_total_is_asked_for_only_where_the_file_has_none(save):

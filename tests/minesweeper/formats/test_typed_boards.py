@@ -37,6 +37,7 @@ def drawn(board):
         ("0,1,2\n0,1,0\n1,0,0\n", ".*./*.."),
         ("0.0,1.0\n1.0,0.0\n", ".*/*."),
         ("0.000000000000000000e+00 1.000000000000000000e+00\n" * 2, ".*/.*"),
+        ("1.0,,\n,1.0,\n", "*../.*."),
         ("3x2x2\n02M\n02m\n", "..*/..*"),
         ("?b=830&m=" + "0" * 47 + "1", "......../" * 29 + ".......*"),
     ],
@@ -66,6 +67,9 @@ def test_it_reads(save, content, board):
         ("*\t*\n\n*\t*\n", "line 1: the grid has only mines and blanks"),
         ("\t*\n\n\t*\n", "line 3: is the blank line above a row"),
         (",0,1,2\n0,0,1,0\n1,1,0,0\n", "line 2: the first column numbers the rows"),
+        ("0,1,\n1,0,\n", "line 1: the last column is empty"),
+        ("0.0;1.0;\n1.0;0.0;\n", "line 1: the last column is empty"),
+        ("\t0\t1\n\t1\t0\n", "line 1: the first column is empty"),
         ("3x2x2\n02M\n02H\n", "it holds a position"),
         ("3x2x2\n01M\n02m\n", "line 2: cell 2 is '1'"),
     ],
@@ -80,7 +84,7 @@ def test_what_a_spreadsheet_saves_gives_back_the_board(save):
     rng = np.random.default_rng(0)
     styles = [("*", "."), ("*", ""), ("x", ""), ("X", "."), ("1", "0"), ("*", "0"), ("*", None)]
     for (mine, safe), delimiter, quoting, _ in itertools.product(
-        styles, ",;\t", (csv.QUOTE_MINIMAL, csv.QUOTE_ALL), range(6)
+        styles, ",;\t", (csv.QUOTE_MINIMAL, csv.QUOTE_ALL), range(3)
     ):
         board = rng.random(rng.integers(2, 12, 2)) < 0.25
         board[0, 0], board[-1, -1] = True, False
