@@ -68,7 +68,7 @@ _LINE_AT = _owners(
 
 
 def picture(xp: Any, game: Any, across: Callable[[Any], Any] = lambda x: x * X_SCALE) -> Any:
-    """uint8 (..., 84, 84), for NumPy and JAX as in `physics.py`. Few of its lines differ, but for the ball."""
+    """uint8 (..., 84, 84), for NumPy and JAX as in `physics.py`. But for the ball, few lines differ."""
     names = "lives", "ball_speed", "paddle_x", "paddle_width", "ball_x", "ball_y"
     lives, speed, paddle_x, paddle_width, ball_x, ball_y = (game[name][..., None] for name in names)
 

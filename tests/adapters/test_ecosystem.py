@@ -1,12 +1,13 @@
 """Gymnasium's wrappers and worker processes, and Minari."""
 
 import multiprocessing
+import re
 
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import wrappers
-from support import BREAKOUT, MINESWEEPER, assert_same, play, random_actions, short_games
+from support import BREAKOUT, MINESWEEPER, ROOT, assert_same, play, random_actions, short_games
 
 
 def test_common_single_wrappers(env_id):
@@ -92,3 +93,17 @@ def test_a_minari_dataset_replays_exactly(env_id, arguments, tmp_path, monkeypat
         assert np.array_equal([first, *observations], episode.observations)
         assert np.array_equal(rewards, episode.rewards)
         assert all(np.array_equal([info[key] for info in infos], episode.infos[key][1:]) for key in infos[0])
+
+
+def test_the_manuals_cleanrl_loop_logs_whole_returns():
+    """With points as the reward and a point in a game's first step, each return must be the game's score."""
+    pytest.importorskip("torch")
+    code = re.search(r"## CleanRL.*?```python(.*?)```", (ROOT / "docs/libraries.md").read_text(), re.DOTALL)[
+        1
+    ]
+    assert "-v1" in code and "lives=1" in code
+    code = code.replace("-v1", "-v0").replace("lives=1", "lives=1, frameskip=100")
+    logged = []
+    exec(code, {"print": lambda _, returns, __, scores: logged.append((returns, scores))})
+    returns, scores = map(np.concatenate, zip(*logged, strict=True))
+    assert len(returns) > 1000 and scores.mean() > 20 and np.array_equal(returns, scores)
