@@ -14,12 +14,13 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import minari  # type: ignore[import-untyped]
 
 from arcade_envs.bench import bench
 from arcade_envs.replay import to_minari
-from benchmarks.timing import short
+from benchmarks.timing import QUICK, short
 
 CASES = (("minesweeper", "solver", 1000), ("breakout", "random", 500), ("breakout", "follow", 32))
 
@@ -55,12 +56,11 @@ def compare(env: str, player: str, games: int, rounds: int, folder: Path) -> Non
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="only see that it runs")
+    parser.add_argument("--quick", **QUICK)
     quick = parser.parse_args().quick
-    warnings.simplefilter("ignore")  # Minari would like an author and a description
     print(f"Minari {version('minari')}")
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["MINARI_DATASETS_PATH"] = scratch
+    with tempfile.TemporaryDirectory() as scratch, patch.dict(os.environ, MINARI_DATASETS_PATH=scratch):
+        warnings.filterwarnings("ignore", module="minari")  # which would like an author and a description
         for env, player, games in [("minesweeper", "random", 2)] if quick else CASES:
             compare(env, player, games, 1 if quick else 3, Path(scratch, f"{env} {player}"))
 

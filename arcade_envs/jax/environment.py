@@ -136,11 +136,9 @@ class GameEnvironment(environment.Environment):
 def _space_of(part: Any, bounds: Mapping[str, Field], name: str = "") -> Any:
     if isinstance(part, dict):  # gymnax cannot look into an empty Dict
         return spaces.Dict({key: _space_of(value, bounds, key) for key, value in part.items() if value != {}})
-    low, high = {"b": (0, 1), "u": (0, 256**part.dtype.itemsize - 1)}.get(
-        part.dtype.kind, (-LARGEST, LARGEST)
-    )
-    if field := bounds.get(name):
-        low, high = field.low, field.high if part.dtype.kind == "f" else min(high, field.high)
+    _, _, low, high = bounds.get(name, Field(part.dtype, (), -LARGEST, np.inf))
+    if part.dtype.kind in "iu":
+        low, high = max(low, np.iinfo(part.dtype).min), min(high, np.iinfo(part.dtype).max)
     return spaces.Box(part.dtype.type(low), part.dtype.type(high), part.shape, part.dtype)
 
 

@@ -1,12 +1,14 @@
 """64-bit whole numbers as pairs of 32-bit ones, so that `arcade_envs.random` runs in JAX as it is."""
 
+from dataclasses import dataclass
 from typing import Any
 
+import jax
 import numpy as np
-from flax import struct
 
 
-@struct.dataclass
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
 class Wide:
     """Wraps around like a uint64. The other operand is a `Wide` or a constant."""
 
