@@ -12,6 +12,8 @@ RUNS = {
     # script: its arguments, a pattern in what it prints or the picture that it draws, the libraries it needs
     "contact_sheet": (["walls.png"], "walls.png", []),
     "costs": (["--quick"], rf"`VecFrameStack` \| {RATE}, [\d.]+x", ["sb3_contrib"]),
+    "dataset_speed": (["--quick"], rf"{RATE} steps per second, \d+% of Minari's", ["minari"]),
+    "jax_speed": (["--quick"], r"[\d.]+x MinAtar Breakout", ["gymnax"]),
     "release": (
         [ROOT, "--only", "Breakout, 16", "--rounds", 1],
         rf"16 slots \| {RATE} \| [\d.]+x.* [\d.]+x",
