@@ -1,5 +1,7 @@
 """Task sets, walls, frame stacks and trained runs in `bench`, against plain loops over `gym.make`."""
 
+from pathlib import Path
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -71,20 +73,25 @@ def test_each_entrant_has_its_own_frame_stack():
     assert figures(report.results[0]) == [(steps, info["score"]) for steps, info in games]
 
 
-def test_a_runs_folder_is_played_by_its_own_rules_beside_a_recipe(capsys):
-    pytest.importorskip("sb3_contrib")
+def test_a_run_plays_its_own_rules_on_unseen_tasks_under_a_name_like_a_recipes(capsys):
+    pytest.importorskip("torch")
     from arcade_envs.baselines import train
 
     rules = {"rows": 4, "cols": 5, "mines": 2}
-    train("minesweeper", steps=1, folder="run", env_kwargs=rules, episodes=0)
-    options = "--agent run --agent cnn --set mines=3 --episodes 20 --workers 1 --batch-size 1 --json out.json"
-    assert main(["bench", "minesweeper", *options.split()]) == 0
-    table = capsys.readouterr().out
-    assert "rows=4, cols=5, mines=3" in table
-    assert "run: ppo, which sees" in table
-    rules["mines"] = 3
-    for result in load_report("out.json").results:
-        games = plain_loop(
-            "minesweeper", load_agent(result.agent, Setup.of(MINESWEEPER, **rules)), 20, **rules
-        )
-        assert figures(result) == [(steps, info["is_success"]) for steps, info in games]
+    train("minesweeper", steps=1, folder="ppo", env_kwargs=rules | {"num_tasks": 2}, episodes=0)
+    policy = load_agent("ppo/weights.safetensors", Setup.of(MINESWEEPER, **rules))
+    expected = [(steps, info["is_success"]) for steps, info in plain_loop("minesweeper", policy, 12, **rules)]
+    for run in Path("ppo"), "./ppo", "ppo/weights.safetensors":
+        report = bench("minesweeper", [run, "ppo"], episodes=12, batch_size=1)
+        own, shipped = (entrant["description"] for entrant in report.settings["entrants"])
+        assert "weights.safetensors" in own
+        assert "the shipped expert-ppo.safetensors" in shipped
+        assert figures(report.results[0]) == expected != figures(report.results[1])
+        assert "\nrows=4, cols=5, mines=2, first_click=safe\n" in str(report)
+
+    command = ["bench", "minesweeper", "--agent=./ppo", "--episodes=1"]
+    assert main([*command, "--set=mines=3", "--set=num_tasks=2"]) == 0
+    assert "rows=4, cols=5, mines=3, first_click=safe, num_tasks=2" in capsys.readouterr().out
+    for name in "run.json", "weights.safetensors":
+        assert main([*command, f"--json=ppo/{name}"]) == 2
+        assert "would overwrite the input" in capsys.readouterr().err
