@@ -14,12 +14,11 @@ import numpy as np
 
 from arcade_envs.agent import Setup
 from arcade_envs.minesweeper import players
-from arcade_envs.minesweeper.solver.certainty import deduce
-from arcade_envs.minesweeper.solver.counting import all_chances, count
-from arcade_envs.minesweeper.solver.endgame import LIMITS, endgame_move
-from arcade_envs.minesweeper.solver.game_tree import this_threads_tree
-from arcade_envs.minesweeper.solver.guessing import best_guess
-from arcade_envs.minesweeper.solver.position import NO_CELL, cell_at, list_clues, load
+from arcade_envs.minesweeper.solver.count.certainty import deduce
+from arcade_envs.minesweeper.solver.count.counting import all_chances, count
+from arcade_envs.minesweeper.solver.count.position import NO_CELL, cell_at, list_clues, load
+from arcade_envs.minesweeper.solver.guess.endgame import LIMITS, endgame_move
+from arcade_envs.minesweeper.solver.guess.guessing import best_guess
 from arcade_envs.random import derive_seed
 from benchmarks.solver_lines import Lines
 from benchmarks.solver_wins import ENV_ID, ROWS, SEED, play
@@ -58,7 +57,7 @@ class Judge(Lines):
         key = (position.opened * (position.need + 1) - position.mine).tobytes()
         if key not in self.decisions:
             safety = self.safety()
-            cell, chance, whole = endgame_move(position, ledger, this_threads_tree(), *LIMITS)
+            cell, chance, whole = endgame_move(position, ledger, *LIMITS)
             cell = cell or best_guess(position, ledger)
             self.decisions[key] = (NO_CELL, chance) if whole else (cell, safety[cell])
         cell, chance = self.decisions[key]

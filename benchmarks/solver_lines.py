@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from arcade_envs.minesweeper.solver.certainty import open_safe_cells
-from arcade_envs.minesweeper.solver.counting import count, is_interior
-from arcade_envs.minesweeper.solver.position import (
+from arcade_envs.minesweeper.solver.count.certainty import open_safe_cells
+from arcade_envs.minesweeper.solver.count.counting import count, is_interior
+from arcade_envs.minesweeper.solver.count.ledger import workspace
+from arcade_envs.minesweeper.solver.count.position import (
     copy_position,
     list_clues,
     new_position,
     sum_everywhere,
 )
 from arcade_envs.minesweeper.solver.sampling import draw_regions, new_stream
-from arcade_envs.minesweeper.solver.workspace import workspace
 
 
 class Lines:

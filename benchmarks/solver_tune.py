@@ -10,18 +10,18 @@ from pathlib import Path
 import numpy as np
 
 from arcade_envs.minesweeper.codes import HIDDEN
-from arcade_envs.minesweeper.solver.counting import count
-from arcade_envs.minesweeper.solver.endgame import endgame_move
-from arcade_envs.minesweeper.solver.game_tree import this_threads_tree
-from arcade_envs.minesweeper.solver.guessing import CANDIDATE_MARGIN, CANDIDATES, Survey
-from arcade_envs.minesweeper.solver.look_ahead import OF_AN_OUTLOOK, OF_THE_CELL, STAGES
-from arcade_envs.minesweeper.solver.openings import opening
-from arcade_envs.minesweeper.solver.position import list_clues, load
-from arcade_envs.minesweeper.solver.weights import DEEP, SHALLOW, is_dead, log_safety
+from arcade_envs.minesweeper.solver.count.counting import count
+from arcade_envs.minesweeper.solver.count.position import list_clues, load
+from arcade_envs.minesweeper.solver.guess.endgame import endgame_move
+from arcade_envs.minesweeper.solver.guess.guessing import EFFORTS
+from arcade_envs.minesweeper.solver.guess.look_ahead import OF_AN_OUTLOOK, OF_THE_CELL, STAGES
+from arcade_envs.minesweeper.solver.guess.scores import DEEP, SHALLOW, Survey, is_dead, log_safety
+from arcade_envs.minesweeper.solver.moves import opening
 from benchmarks.solver_lines import Lines
 
 BOARDS = [(16, 30, 99, "safe"), (16, 30, 99, "zero"), (16, 16, 40, "safe"), (8, 8, 10, "safe")]
 GAMES_A_PART = 2000
+CANDIDATES, CANDIDATE_MARGIN = EFFORTS["normal"].candidates
 COMPARED, COMPARED_MARGIN = 4, 0.03
 RIDGE = 0.1
 
@@ -46,7 +46,7 @@ class Game(Lines):
         position, ledger = self.position, self.ledger
         list_clues(position)
         count(position, ledger)
-        cell, chance, whole = endgame_move(position, ledger, this_threads_tree(), 300, 100_000)
+        cell, chance, whole = endgame_move(position, ledger, 300, 100_000)
         if whole:
             return chance
         survey = Survey(position, ledger)

@@ -7,7 +7,7 @@ import numpy as np
 from arcade_envs.agent import Setup
 from arcade_envs.minesweeper.codes import FLAG, MARK, QUESTION
 from arcade_envs.minesweeper.grids import checked_grids, checked_totals
-from arcade_envs.minesweeper.solver.guessing import safest_guess
+from arcade_envs.minesweeper.solver.guess.guessing import safest_guess
 from arcade_envs.minesweeper.solver.moves import Style, choose_moves, style_of
 
 __all__ = ["safest", "solver", "solver_deep"]

@@ -16,7 +16,7 @@ from arcade_envs.minesweeper.grids import Cell, checked_position
 KINDS = ("safe", "forced", "poor", "needless", "tangled")
 MISTAKES = ("needless", "poor")
 
-_FAIR = 0.9  # a guess is poor if its chance to survive is less than this share of the solver's
+_FAIR = 0.9  # a chance is clearly less than another if it is below this share of it
 
 
 class Grade(NamedTuple):
@@ -82,11 +82,20 @@ class Assessment:
             return Grade("safe", risk, least)
         if least == 0:
             return Grade("needless", risk, least, self.best, least)
-        if _clearly_worse(risk, least):  # only then is it worth asking the solver
-            solvers = self.risk(self.best)
-            if solvers is not None and _clearly_worse(risk, solvers):
-                return Grade("poor", risk, least, self.best, solvers)
+        if _clearly_less(1 - risk, 1 - least) and self._is_poor(cell):  # the first test spares the solver
+            return Grade("poor", risk, least, self.best, self.risk(self.best))
         return Grade("forced", risk, least)
+
+    def _is_poor(self, cell: Cell) -> bool:
+        """Clearly less likely to survive than the solver's guess and, if a search can tell, also to win."""
+        from arcade_envs.minesweeper.solver import chance_to_win  # which brings in Numba
+
+        assert self.chances is not None
+        ours, solvers = 1 - self.chances[cell], 1 - self.chances[self.best]
+        if ours == 0 or not _clearly_less(ours, solvers):
+            return ours == 0
+        after_ours, after_solvers = (chance_to_win(self.grid, self.mines, at) for at in (cell, self.best))
+        return not (after_ours and after_solvers) or _clearly_less(ours * after_ours, solvers * after_solvers)
 
     def _proof_of(self, cell: Cell | None) -> Proof | None:
         try:
@@ -95,5 +104,5 @@ class Assessment:
             return None
 
 
-def _clearly_worse(risk: float, other: float) -> bool:
-    return round((1 - risk) - _FAIR * (1 - other), 9) < 0  # rounding errors must not decide a tie
+def _clearly_less(chance: float, other: float) -> bool:
+    return chance < (_FAIR - 1e-9) * other  # rounding errors must not decide a tie

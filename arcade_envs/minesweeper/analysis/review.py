@@ -100,10 +100,6 @@ def mines_of(replay: Replay) -> int:
     return env.observe()[1]["mines"]
 
 
-def odds_of(grid: np.ndarray, mines: int) -> np.ndarray | None:
-    return Assessment(grid, mines).chances
-
-
 def _is_promised_safe(replay: Replay, turn: Turn) -> bool:
     """Whether this is a first click that could not lose. A given board promises nothing."""
     if (turn.before < HIDDEN).any() or (turn.after == EXPLODED).any():

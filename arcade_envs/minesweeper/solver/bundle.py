@@ -1,8 +1,10 @@
-"""Named arrays that kernels hand on as one pointer.
+"""Named arrays that routines hand on as one pointer.
 
 A named tuple would do the same job, but Numba spreads it over seven arguments per array, in every call.
 """
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numba
@@ -80,8 +82,22 @@ def _read_field(context: Any, builder: Any, kind: Any, table: Any, name: str) ->
     field = kind.fields[name]
     if not isinstance(field, types.Array):
         return read(0, context.get_value_type(field))
-    array, item = context.make_array(field)(context, builder), context.get_data_type(field.dtype)
-    data, (row, strides, itemsize) = read(0, item.as_pointer()), kind.forms[name]
-    shape, strides = [read(1, _WORD), *map(_WORD, row)], list(map(_WORD, strides))
-    context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=itemsize, meminfo=None)
-    return array._getvalue()
+    model, (row, strides, itemsize) = context.data_model_manager[field], kind.forms[name]
+    array = ir.Constant(model.get_value_type(), None)
+    data, length = read(0, context.get_data_type(field.dtype).as_pointer()), read(1, _WORD)
+    shape = builder.insert_value(_words([0, *row]), length, 0)
+    size = builder.mul(length, _WORD(math.prod(row)))
+    parts = {
+        "nitems": size,
+        "itemsize": _WORD(itemsize),
+        "data": data,
+        "shape": shape,
+        "strides": _words(strides),
+    }
+    for part, value in parts.items():
+        array = model.set(builder, array, value, part)
+    return array
+
+
+def _words(values: Sequence[int]) -> Any:
+    return ir.Constant(ir.ArrayType(_WORD, len(values)), list(values))

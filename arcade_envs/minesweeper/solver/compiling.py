@@ -1,42 +1,51 @@
-"""The solver's two decorators, which compile each line once.
+"""The solver's two decorators, which keep its first use short.
 
 Left to itself, Numba makes machine code for every function, and optimises a copy of it again in each caller,
 and in each caller's caller. The solver's calls go deep, so that would be most of its first use. Here a
-`kernel` is called where it lies, and an `inline` function gets machine code only as part of a kernel.
-Only code compiled by these two may call them.
+`routine` is called where it lies, and a `fragment` gets machine code only as part of a routine.
+
+Only code compiled by these two may call them. Most of Numba's passes are left out, so such code is limited:
+- It cannot allocate or raise.
+- A variable has one type throughout, and one that starts as a named constant cannot change.
+- A negative index into a flat array does not count from the end.
 """
 
 import functools
+import gc
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FunctionType
 from typing import Any
 
 from llvmlite import binding as llvm
 from numba import types
-from numba.core import codegen, compiler
+from numba.core import codegen, compiler, lowering, typed_passes, untyped_passes
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.compiler_machinery import PassManager, register_pass
 from numba.core.registry import cpu_target as cpu
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
+from numba.np.arrayobj import load_item, store_item
 
 from arcade_envs._util.jit import Function, jit
 
-_kernels: list[Any] = []
+_routines: list[Any] = []
+_signatures: dict[Any, Any] = {}
 
 
-def kernel(function: Function) -> Function:
-    """Compiled and cached, for Python and for other kernels to call. It cannot allocate."""
-    compiled: Any = jit(function, _nrt=False, pipeline_class=_KernelCompiler)
+def routine(function: Function) -> Function:
+    """Compiled and cached, for Python and for other routines to call."""
+    compiled: Any = jit(function, _nrt=False, pipeline_class=_RoutineCompiler)
     template = compiled.get_call_template
-    compiled.get_call_template = lambda arguments, keywords: template(
-        tuple(map(_widened, arguments)), keywords
-    )
-    _kernels.append(compiled)
+    compiled.get_call_template = lambda arguments, named: template(tuple(map(_widened, arguments)), named)
+    compiled.compile = global_compiler_lock(_in_a_hurry()(compiled.compile))
+    _routines.append(compiled)
     return compiled
 
 
-def inline(function: Function) -> Function:
-    """Part of the kernels that call it. For Python it stays a plain function."""
+def fragment(function: Function) -> Function:
+    """Part of the routines that call it. For Python it stays a plain function."""
     ours: Any = FunctionType(function.__code__, function.__globals__)  # others may compile it their own way
     compiled: dict[Any, Any] = {}
 
@@ -70,51 +79,98 @@ def _translate(function: Callable[..., Any], arguments: Any) -> Any:
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.forceinline = True
     flags.nrt, flags.error_model = False, "numpy"
     library = _Part(cpu.target_context.codegen(), function.__name__, [])
-    return compiler.compile_extra(
-        cpu.typing_context, cpu.target_context, function, arguments, None, flags, {}, library
-    )
+    contexts = cpu.typing_context, cpu.target_context
+    return compiler.compile_extra(*contexts, function, arguments, None, flags, {}, library, _Compiler)
+
+
+class _Lower(lowering.Lower):
+    """Reaches an item of a flat array in three instructions, where Numba writes thirty for LLVM to undo."""
+
+    def lower_getitem(self, kind: Any, expression: Any, array: Any, index: Any, signature: Any) -> Any:
+        if (item := self._item(array, index)) is None:
+            return super().lower_getitem(kind, expression, array, index, signature)
+        value = load_item(self.context, self.builder, self.typeof(array.name), item)
+        return self.context.cast(self.builder, value, signature.return_type, kind)
+
+    def lower_setitem(self, array: Any, index: Any, value: Any, signature: Any) -> Any:
+        if (item := self._item(array, index)) is None:
+            return super().lower_setitem(array, index, value, signature)
+        kind = self.typeof(array.name)
+        return store_item(self.context, self.builder, kind, self._cast_var(value, kind.dtype), item)
+
+    def _item(self, array: Any, index: Any) -> Any:
+        kind = self.typeof(array.name)
+        is_flat = isinstance(kind, types.Array) and kind.ndim == 1 and kind.layout == "C"
+        is_plain = isinstance(self.typeof(index.name), types.Integer) and not self.context.enable_boundscheck
+        if not (is_flat and is_plain):
+            return None
+        data = self.context.data_model_manager[kind].get(self.builder, self.loadvar(array.name), "data")
+        return self.builder.gep(data, [self._cast_var(index, types.int64)], inbounds=True)
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(typed_passes.NativeLowering):
+    _name = "arcade_envs_lowering"
+    lowering_class = _Lower
+
+
+class _Compiler(compiler.CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        passes = PassManager("solver")
+        for each in (
+            untyped_passes.TranslateByteCode,
+            untyped_passes.FixupArgs,
+            untyped_passes.GenericRewrites,
+            typed_passes.NopythonTypeInference,
+            typed_passes.AnnotateTypes,
+            _Lowering,
+            typed_passes.NoPythonBackend,
+        ):
+            passes.add_pass(each)
+        passes.finalize()
+        return [passes]
 
 
 class _Part(codegen.JITCodeLibrary):
-    """Plain LLVM code, which names the kernels that it calls and holds no copy of them."""
+    """Plain LLVM code, which names the routines that it calls and holds no copy of them."""
 
     def __init__(self, generator: Any, name: str, loaders: list[Callable[[], None]]) -> None:
         super().__init__(generator, name)
         self.loaders = loaders
 
     def add_linking_library(self, library: Any) -> None:
-        for called in _kernels:
+        for called in _routines:
             for arguments, result in called.overloads.items():
                 if result.library is library:
                     which = called.__module__, called.__name__, arguments
                     self.loaders.append(functools.partial(_load, *which, result.fndesc.llvm_func_name))
                     return
-        self.loaders += getattr(library, "loaders", [])
         super().add_linking_library(library)
+        if isinstance(library, _Part):
+            self.loaders += library.loaders
+            self._linking_libraries += library._linking_libraries
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self.codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
 
 
 class _Whole(_Part):
-    """A kernel with its parts, optimised in one go."""
+    """A routine with its parts, optimised in one go."""
 
     def _optimize_final_module(self) -> None:
         tuning = llvm.create_pipeline_tuning_options(speed_level=2)
         tuning.loop_vectorization = tuning.loop_interleaving = True
+        tuning.loop_unrolling = False  # which would cost a tenth of the first use, and gain nothing
         builder = llvm.create_pass_builder(self.codegen._tm, tuning)
         builder.getModulePassManager().run(self._final_module, builder)
 
-    _finalize_final_module = codegen.JITCodeLibrary._finalize_final_module
+    finalize = codegen.JITCodeLibrary.finalize
 
 
-class _KernelCompiler(compiler.Compiler):
+class _RoutineCompiler(_Compiler):
     def compile_extra(self, function: Callable[..., Any]) -> Any:
         state = self.state  # Numba calls all of `reload_init` before it loads a function from the cache
         state.library = _Whole(state.targetctx.codegen(), function.__name__, state.reload_init)
@@ -122,9 +178,41 @@ class _KernelCompiler(compiler.Compiler):
         return super().compile_extra(function)
 
 
+@contextmanager
+def _in_a_hurry() -> Iterator[None]:
+    """Numba would work out the type of each `+` and `[]` anew, and Python would scan its objects in vain."""
+    resolve, collects = types.BaseFunction.get_call_type, gc.isenabled()
+
+    def remembered(function: Any, context: Any, arguments: Any, named: Any) -> Any:
+        key = function, tuple(arguments), tuple(dict(named).items())
+        if key not in _signatures:
+            _signatures[key] = resolve(function, context, arguments, named)
+        return _signatures[key]
+
+    types.BaseFunction.get_call_type = remembered
+    gc.disable()
+    try:
+        yield
+    finally:
+        types.BaseFunction.get_call_type = resolve
+        if collects:
+            gc.enable()
+
+
 def _load(module: str, name: str, arguments: Any, symbol: str) -> None:
-    """Load a kernel for a cached caller, under the symbol that it had when that caller was compiled."""
+    """Load a routine for a cached caller, under the symbol that it had when that caller was compiled."""
     called = getattr(importlib.import_module(module), name)
     called.compile(arguments)
     result = called.overloads[arguments]
     llvm.add_symbol(symbol, result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+
+
+@fragment
+def larger(first: Any, second: Any) -> Any:
+    """For the code of the count. Numba compiles a whole library for each use of `max` with new types."""
+    return second if second > first else first
+
+
+@fragment
+def smaller(first: Any, second: Any) -> Any:
+    return second if second < first else first

@@ -1,5 +1,8 @@
 """The move to make in a position: an opening, a certain cell, or else a guess."""
 
+import functools
+import itertools
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -8,19 +11,17 @@ from numpy.typing import ArrayLike
 
 from arcade_envs._util.checks import one_of
 from arcade_envs.minesweeper.codes import FIRST_CLICKS
-from arcade_envs.minesweeper.grids import checked_grids, checked_totals
-from arcade_envs.minesweeper.solver.bands import LARGE
-from arcade_envs.minesweeper.solver.certainty import deduce, find_safe_cells
-from arcade_envs.minesweeper.solver.deep import deep_guess
-from arcade_envs.minesweeper.solver.guessing import best_guess
-from arcade_envs.minesweeper.solver.ledger import Ledger
-from arcade_envs.minesweeper.solver.openings import deep_opening, opening
-from arcade_envs.minesweeper.solver.position import NO_CELL, Position, load
+from arcade_envs.minesweeper.grids import Cell, checked_grids, checked_totals
+from arcade_envs.minesweeper.solver.count.certainty import LARGE, deduce, find_safe_cells, this_threads_bands
+from arcade_envs.minesweeper.solver.count.counting import count_afresh
+from arcade_envs.minesweeper.solver.count.ledger import COUNTED, Ledger, workspace
+from arcade_envs.minesweeper.solver.count.position import NO_CELL, Position, cell_at, load
+from arcade_envs.minesweeper.solver.guess.endgame import DEEP_LIMITS, share_won_after
+from arcade_envs.minesweeper.solver.guess.game_tree import MAX_LAYOUT_CELLS, search, this_threads_tree
+from arcade_envs.minesweeper.solver.guess.guessing import EFFORTS, best_guess
 from arcade_envs.minesweeper.solver.probabilities import check_possible
-from arcade_envs.minesweeper.solver.workspace import this_threads_bands, workspace
 
 NO_MOVE = -1
-_GUESSES = {"normal": best_guess, "deep": deep_guess}
 
 
 class Style(NamedTuple):
@@ -33,7 +34,8 @@ class Style(NamedTuple):
 
 def style_of(first_click: str, effort: str) -> Style:
     one_of("first_click", first_click, FIRST_CLICKS)
-    return Style(first_click, _GUESSES[one_of("effort", effort, tuple(_GUESSES))], effort == "deep")
+    guess = functools.partial(best_guess, effort=one_of("effort", effort, tuple(EFFORTS)))
+    return Style(first_click, guess, searches_opening=effort == "deep")
 
 
 def best_move(grid: ArrayLike, mines: ArrayLike, first_click: str = "safe", effort: str = "normal") -> Any:
@@ -62,6 +64,19 @@ def have_safe_cells(grids: np.ndarray, mines: int) -> np.ndarray:
     cells = np.full(len(grids), NO_CELL)
     find_safe_cells(*workspace(*grids.shape[1:]), grids, checked_totals(mines, grids), cells)
     return cells != NO_CELL
+
+
+def chance_to_win(grid: np.ndarray, mines: int, cell: Cell) -> float | None:
+    """With perfect play, once a guess at `cell` has turned out safe. None if that cannot be searched.
+
+    The grid must be checked and have no safe cell, and the cell must not be a certain mine.
+    """
+    position, ledger = workspace(*grid.shape)
+    load(position, grid, mines)
+    deduce(position, ledger)  # settles the certain mines
+    if count_afresh(position, ledger) != COUNTED:
+        return None
+    return share_won_after(position, ledger, cell_at(*cell, position.stride))
 
 
 def choose_moves(grids: np.ndarray, totals: np.ndarray, style: Style) -> np.ndarray:
@@ -94,6 +109,47 @@ def _risky_move(grid: np.ndarray, mines: int, style: Style) -> int:
         return NO_MOVE
     if unknown == grid.size:
         board = len(grid), grid.shape[1], style.first_click
-        return deep_opening(*board, mines) if style.searches_opening else opening(*board)
+        return _deep_opening(*board, mines) if style.searches_opening else opening(*board)
     row, col = divmod(style.guess(position, ledger), position.stride)
     return (row - 1) * grid.shape[1] + col - 1
+
+
+def opening(rows: int, cols: int, first_click: str) -> int:
+    """As `row * cols + col`. A corner is the likeliest zero, but a promised zero opens more further in."""
+    if first_click != "zero":
+        return 0
+    inset = 3 if rows * cols >= 400 else 2
+    return min(inset, (rows - 1) // 2) * cols + min(inset, (cols - 1) // 2)
+
+
+@functools.cache
+def _deep_opening(rows: int, cols: int, first_click: str, mines: int) -> int:
+    """The click from which perfect play wins most often, or else the usual one if that cannot be searched."""
+    usual = opening(rows, cols, first_click)
+    if rows * cols > MAX_LAYOUT_CELLS:
+        return usual
+    chances = {}
+    for row, col in itertools.product(range((rows + 1) // 2), range((cols + 1) // 2)):
+        if rows != cols or row <= col:  # every other cell is a mirror image of one of these
+            chance = _perfect_chance(rows, cols, mines, row, col, spared=int(first_click == "zero"))
+            if chance is None:
+                return usual
+            chances[row * cols + col] = chance
+    return max(chances, key=lambda cell: (chances[cell], cell == usual))
+
+
+def _perfect_chance(rows: int, cols: int, mines: int, row: int, col: int, spared: int) -> float | None:
+    """Over the layouts with no mine within `spared` cells of the click. None if the search gives up.
+
+    Under the rule "any", every first click is equally likely to be a mine, so the best one is that of "safe".
+    """
+    places = list(itertools.product(range(rows), range(cols)))
+    bits = [1 << bit for bit, (y, x) in enumerate(places) if max(abs(y - row), abs(x - col)) > spared]
+    (most_layouts, work), size = DEEP_LIMITS, math.comb(len(bits), mines)
+    if size > most_layouts:
+        return None
+    if size == 0:
+        return 0.0
+    tree, cells = this_threads_tree(), np.array([cell_at(*place, cols + 2) for place in places], np.int32)
+    tree.layouts[:size] = list(map(sum, itertools.combinations(bits, mines)))
+    return search(tree, size, cells, cols + 2, work) / size or None

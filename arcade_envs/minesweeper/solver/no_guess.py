@@ -10,15 +10,21 @@ from arcade_envs import random
 from arcade_envs._util.checks import one_of, whole_number
 from arcade_envs.minesweeper.codes import FIRST_CLICKS, HIDDEN, MAX_SIDE
 from arcade_envs.minesweeper.grids import check_shape
-from arcade_envs.minesweeper.solver.certainty import open_safe_cells
-from arcade_envs.minesweeper.solver.compiling import inline, kernel
-from arcade_envs.minesweeper.solver.ledger import Ledger
-from arcade_envs.minesweeper.solver.position import Position, list_clues, load, sum_everywhere
-from arcade_envs.minesweeper.solver.workspace import workspace
+from arcade_envs.minesweeper.solver.compiling import fragment, routine
+from arcade_envs.minesweeper.solver.count.certainty import open_safe_cells
+from arcade_envs.minesweeper.solver.count.ledger import Ledger, workspace
+from arcade_envs.minesweeper.solver.count.position import (
+    Position,
+    cell_at,
+    list_clues,
+    load,
+    on_the_board,
+    sum_everywhere,
+)
 
 _MAX_WORK = 200_000_000
 
-_number, _below = inline(random.number), inline(random.below)
+_number, _below = fragment(random.number), fragment(random.below)
 
 
 def find_board(
@@ -43,17 +49,17 @@ def find_board(
     mines = whole_number("mines", mines, 0, len(cells))
 
     position, ledger = workspace(rows, cols)
-    blank, start = np.full((rows, cols), HIDDEN, np.int8), (row + 1) * position.stride + col + 1
+    blank, start = np.full((rows, cols), HIDDEN, np.int8), cell_at(row, col, position.stride)
     board, numbers = np.zeros((2, allowed.size), np.int8)
     if not _draw_until_solvable(position, ledger, blank, start, cells, mines, np.uint64(key), board, numbers):
         raise ValueError(
             f"found no no-guess board of {rows} x {cols} with {mines} mines and first_click={first_click!r} "
             "within the work limit; use fewer mines"
         )
-    return board.reshape(allowed.shape)[1:-1, 1:-1].astype(bool)
+    return on_the_board(position, board).astype(bool)
 
 
-@kernel
+@routine
 def _draw_until_solvable(
     position: Position,
     ledger: Ledger,
@@ -65,8 +71,8 @@ def _draw_until_solvable(
     board: np.ndarray,
     numbers: np.ndarray,
 ) -> bool:
-    drawn, work_left = 0, _MAX_WORK
-    while work_left > 0:
+    drawn = work = 0
+    while work < _MAX_WORK:
         for i in range(mines):  # the start of a Fisher-Yates shuffle
             j = i + np.int64(_below(_number(key, np.uint64(drawn + i)), np.uint64(len(cells) - i)))
             cells[i], cells[j] = cells[j], cells[i]
@@ -76,7 +82,7 @@ def _draw_until_solvable(
 
         load(position, blank, mines)
         position.unknown[start], position.safe[start] = 0, 1
-        work_left -= mines + open_safe_cells(position, ledger, numbers, work_left)
+        work += mines + open_safe_cells(position, ledger, numbers, _MAX_WORK - work)
         list_clues(position)
         if position.tally.unknown == position.tally.mines:
             return True

@@ -4,11 +4,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from arcade_envs.minesweeper.grids import checked_grids, checked_totals
-from arcade_envs.minesweeper.solver.compiling import kernel
-from arcade_envs.minesweeper.solver.counting import chance_of, count_afresh
-from arcade_envs.minesweeper.solver.ledger import CONTRADICTION, COUNTED, TOO_TANGLED, Ledger
-from arcade_envs.minesweeper.solver.position import Position, cell_at, exhaust_rules, load
-from arcade_envs.minesweeper.solver.workspace import workspace
+from arcade_envs.minesweeper.solver.compiling import routine
+from arcade_envs.minesweeper.solver.count.counting import all_chances, chance_of, count
+from arcade_envs.minesweeper.solver.count.ledger import CONTRADICTION, COUNTED, TOO_TANGLED, Ledger, workspace
+from arcade_envs.minesweeper.solver.count.position import (
+    Position,
+    cell_at,
+    exhaust_rules,
+    list_clues,
+    load,
+    on_the_board,
+    untangle,
+)
 
 
 class TooTangledError(ValueError):
@@ -36,15 +43,20 @@ def check_possible(grids: np.ndarray, totals: np.ndarray) -> None:
 def _chances(grids: np.ndarray, totals: np.ndarray, skip_tangles: bool) -> np.ndarray:
     stack = grids.reshape(-1, *grids.shape[-2:])
     position, ledger = workspace(*grids.shape[-2:])
-    chances = np.empty(stack.shape)
-    index, outcome = _fill(position, ledger, stack, totals, skip_tangles, chances)
-    if outcome == COUNTED:
-        return chances.reshape(grids.shape)
-
-    subject = f"grid {index}" if grids.ndim == 3 else "the position"
-    if outcome == TOO_TANGLED:
-        raise TooTangledError(f"{subject} is too tangled to count exactly within the solver's work limit")
-    raise ValueError(f"{subject} is impossible: {_reason(position, ledger, outcome, int(totals[index]))}")
+    chances, index = np.empty(stack.shape), -1
+    while (index := _fill(position, ledger, stack, totals, index + 1, chances)) < len(stack):
+        outcome = ledger.tally["outcome"]
+        # As in `count_afresh`, but from here, so that a first use does not wait for `untangle` to compile.
+        if outcome == TOO_TANGLED and untangle(position):
+            outcome = count(position, ledger)
+        subject = f"grid {index}" if grids.ndim == 3 else "the position"
+        if outcome == COUNTED:
+            chances[index] = on_the_board(position, position.mine + all_chances(position, ledger))
+        elif outcome != TOO_TANGLED:
+            raise ValueError(f"{subject} is impossible: {_reason(position, ledger, outcome, totals[index])}")
+        elif not skip_tangles:
+            raise TooTangledError(f"{subject} is too tangled to count exactly within the solver's work limit")
+    return chances.reshape(grids.shape)
 
 
 def _reason(position: Position, ledger: Ledger, outcome: int, mines: int) -> str:
@@ -60,28 +72,20 @@ def _reason(position: Position, ledger: Ledger, outcome: int, mines: int) -> str
     return f"its numbers allow some totals from {fewest} to {most} mines, but not {mines}"
 
 
-@kernel
+@routine
 def _fill(
-    position: Position,
-    ledger: Ledger,
-    grids: np.ndarray,
-    totals: np.ndarray,
-    skip_tangles: bool,
-    chances: np.ndarray,
-) -> tuple[int, int]:
-    """Returns the index of the first grid that could not be counted, and why."""
-    for index in range(len(grids)):
+    position: Position, ledger: Ledger, grids: np.ndarray, totals: np.ndarray, start: int, chances: np.ndarray
+) -> int:
+    """Returns the index of the first grid from `start` on that could not be counted, or else their number."""
+    for index in range(start, len(grids)):
         load(position, grids[index], totals[index])
         exhaust_rules(position)
-        outcome = count_afresh(position, ledger)
-        if outcome == TOO_TANGLED and skip_tangles:
-            continue
-        if outcome != COUNTED:
-            return index, outcome
+        list_clues(position)
+        if count(position, ledger) != COUNTED:
+            return index
         for row in range(grids.shape[1]):
             for col in range(grids.shape[2]):
                 cell = cell_at(row, col, position.stride)
-                chances[index, row, col] = position.mine[cell] + position.unknown[cell] * chance_of(
-                    ledger, cell
-                )
-    return 0, COUNTED
+                chance = position.unknown[cell] * chance_of(ledger, cell)
+                chances[index, row, col] = position.mine[cell] + chance
+    return len(grids)

@@ -14,18 +14,16 @@ from numpy.typing import ArrayLike
 from arcade_envs import random
 from arcade_envs._util import checks
 from arcade_envs.minesweeper.grids import checked_grids
-from arcade_envs.minesweeper.solver.compiling import inline, kernel
-from arcade_envs.minesweeper.solver.counting import is_interior
-from arcade_envs.minesweeper.solver.diagram import WAYS
-from arcade_envs.minesweeper.solver.ledger import Ledger
-from arcade_envs.minesweeper.solver.position import Position
+from arcade_envs.minesweeper.solver.compiling import fragment, routine
+from arcade_envs.minesweeper.solver.count.counting import is_interior, own_counts
+from arcade_envs.minesweeper.solver.count.diagram import WAYS
+from arcade_envs.minesweeper.solver.count.ledger import Ledger, workspace
+from arcade_envs.minesweeper.solver.count.position import Position, on_the_board
 from arcade_envs.minesweeper.solver.probabilities import mine_probabilities
-from arcade_envs.minesweeper.solver.totals import own_counts
-from arcade_envs.minesweeper.solver.workspace import workspace
 
 _MAX_CELLS = 2**32  # in all the boards of one call
 
-_number, _uniform = inline(random.number), inline(random.uniform)
+_number, _uniform = fragment(random.number), fragment(random.uniform)
 
 
 def sample_boards(grid: ArrayLike, mines: int, n: int, seed: int | None = None) -> np.ndarray:
@@ -49,7 +47,7 @@ def boards_from_keys(grid: np.ndarray, mines: int, keys: np.ndarray) -> np.ndarr
     boards, interior = np.tile(position.mine, (len(keys), 1)), np.flatnonzero(is_interior(position, ledger))
     streams = np.column_stack([keys, np.zeros_like(keys)])
     _draw_boards(position, ledger, interior, interior.copy(), streams, boards)
-    return boards.reshape(len(keys), len(grid) + 2, position.stride)[:, 1:-1, 1:-1].astype(bool)
+    return on_the_board(position, boards).astype(bool)
 
 
 def new_stream(seed: int) -> np.ndarray:
@@ -57,7 +55,7 @@ def new_stream(seed: int) -> np.ndarray:
     return np.append(random.keys_from_seeds(np.array([seed], np.uint64)), np.uint64(0))
 
 
-@kernel
+@routine
 def _draw_boards(
     position: Position,
     ledger: Ledger,
@@ -75,7 +73,7 @@ def _draw_boards(
             board[cells[j]], cells[j] = 1, cells[i]
 
 
-@kernel
+@routine
 def draw_regions(ledger: Ledger, stream: np.ndarray, board: np.ndarray) -> int:
     """After a count, lay the mines of all cells but the interior's. Returns how many they are."""
     tally, forward = ledger.tally, ledger.forward
@@ -101,7 +99,7 @@ def draw_regions(ledger: Ledger, stream: np.ndarray, board: np.ndarray) -> int:
     return laid
 
 
-@inline
+@fragment
 def _draw_path(ledger: Ledger, region: Any, mines: int, stream: np.ndarray, board: np.ndarray) -> None:
     state = region.last_state
     for index in range(region.end_group - 1, region.first_group - 1, -1):
@@ -120,7 +118,7 @@ def _draw_path(ledger: Ledger, region: Any, mines: int, stream: np.ndarray, boar
             in_group -= mined
 
 
-@inline
+@fragment
 def draw(stream: np.ndarray) -> float:
     """The next number of the stream, in [0, 1)."""
     stream[1] += np.uint64(1)

@@ -5,8 +5,8 @@ from solver_oracles import AROUND, random_board, view
 
 from arcade_envs.minesweeper.codes import EXPLODED, FLAG, HIDDEN
 from arcade_envs.minesweeper.solver import best_move, moves
-from arcade_envs.minesweeper.solver.bands import Bands
-from arcade_envs.minesweeper.solver.position import NO_CELL, cell_at
+from arcade_envs.minesweeper.solver.count.certainty import Bands
+from arcade_envs.minesweeper.solver.count.position import NO_CELL, cell_at
 
 
 def first_safe_cell(grid):

@@ -6,7 +6,7 @@ KERNELS = """
 from dataclasses import dataclass
 import numpy as np
 from arcade_envs.minesweeper.solver.bundle import Bundle
-from arcade_envs.minesweeper.solver.compiling import inline, kernel
+from arcade_envs.minesweeper.solver.compiling import fragment, routine
 
 @dataclass(frozen=True)
 class Shop(Bundle):
@@ -14,15 +14,15 @@ class Shop(Bundle):
     till: np.void
     fee: int
 
-@kernel
+@routine
 def price(shop, item):
     return shop.prices[item] + shop.fee
 
-@inline
+@fragment
 def sell(shop, item):
     shop.till.cash += price(shop, item)
 
-@kernel
+@routine
 def sell_all(shop):
     for item in range(len(shop.prices)):
         sell(shop, item)

@@ -3,11 +3,12 @@ import pytest
 from solver_oracles import lattice, layouts, numbers, parse, random_board, view, wins_by_move
 
 from arcade_envs.minesweeper.codes import HIDDEN
-from arcade_envs.minesweeper.solver import best_move, deep, guessing, mine_probabilities
-from arcade_envs.minesweeper.solver.counting import count_afresh
-from arcade_envs.minesweeper.solver.play_outs import new_table, play_out
-from arcade_envs.minesweeper.solver.position import cell_at, load
-from arcade_envs.minesweeper.solver.workspace import workspace
+from arcade_envs.minesweeper.solver import best_move, mine_probabilities
+from arcade_envs.minesweeper.solver.count.counting import count_afresh
+from arcade_envs.minesweeper.solver.count.ledger import workspace
+from arcade_envs.minesweeper.solver.count.position import cell_at, load
+from arcade_envs.minesweeper.solver.guess import guessing
+from arcade_envs.minesweeper.solver.guess.play_outs import new_table, play_out
 
 
 def allowed_boards(blank, mines, first_click, cell):
@@ -86,8 +87,8 @@ def test_play_outs_average_to_the_exact_chances():
 
 
 def test_without_an_endgame_search_the_race_finds_better_guesses_than_the_scores(monkeypatch):
-    for module, name in (guessing, "LIMITS"), (deep, "LIMITS"), (deep, "DEEP_LIMITS"):
-        monkeypatch.setattr(module, name, (1, 1))
+    for name, effort in guessing.EFFORTS.items():
+        monkeypatch.setitem(guessing.EFFORTS, name, effort._replace(endgames=()))
     lost = {"normal": 0, "deep": 0}
     for grid in stuck_positions(3, 4, 3, wanted=40):
         wins = wins_by_move(grid, 3)
@@ -97,7 +98,7 @@ def test_without_an_endgame_search_the_race_finds_better_guesses_than_the_scores
 
 
 def test_a_deep_move_does_not_depend_on_earlier_calls(monkeypatch):
-    monkeypatch.setattr(deep, "_WORK", 2_000_000)  # so that the noise decides
+    monkeypatch.setattr(guessing, "_RACE_WORK", 2_000_000)  # so that the noise decides
     grids = np.array(list(stuck_positions(6, 7, 11, wanted=10)))
     moves = best_move(grids, 11, effort="deep")
     assert (moves == best_move(grids[::-1], 11, effort="deep")[::-1]).all()

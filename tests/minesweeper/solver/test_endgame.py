@@ -5,12 +5,11 @@ from solver_oracles import layouts, parse, random_board, small_positions, view, 
 
 from arcade_envs.minesweeper.codes import HIDDEN
 from arcade_envs.minesweeper.solver import best_move, mine_probabilities
-from arcade_envs.minesweeper.solver.certainty import deduce
-from arcade_envs.minesweeper.solver.counting import count
-from arcade_envs.minesweeper.solver.endgame import endgame_move
-from arcade_envs.minesweeper.solver.game_tree import this_threads_tree
-from arcade_envs.minesweeper.solver.position import NO_CELL, list_clues, load
-from arcade_envs.minesweeper.solver.workspace import workspace
+from arcade_envs.minesweeper.solver.count.certainty import deduce
+from arcade_envs.minesweeper.solver.count.counting import count
+from arcade_envs.minesweeper.solver.count.ledger import workspace
+from arcade_envs.minesweeper.solver.count.position import NO_CELL, list_clues, load
+from arcade_envs.minesweeper.solver.guess.endgame import endgame_move
 
 
 def search(grid, mines, max_layouts=1000, work=10**7):
@@ -19,7 +18,7 @@ def search(grid, mines, max_layouts=1000, work=10**7):
     deduce(position, ledger)
     list_clues(position)
     count(position, ledger)
-    return endgame_move(position, ledger, this_threads_tree(), max_layouts, work)
+    return endgame_move(position, ledger, max_layouts, work)
 
 
 def stuck_positions(rows, cols, mines, max_hidden, wanted):

@@ -20,9 +20,8 @@ from solver_oracles import (
 
 from arcade_envs.minesweeper.codes import EXPLODED, FLAG, HIDDEN, QUESTION
 from arcade_envs.minesweeper.solver import TooTangledError, mine_probabilities
-from arcade_envs.minesweeper.solver.pairs import untangle
-from arcade_envs.minesweeper.solver.position import list_clues, load
-from arcade_envs.minesweeper.solver.workspace import workspace
+from arcade_envs.minesweeper.solver.count.ledger import workspace
+from arcade_envs.minesweeper.solver.count.position import list_clues, load, untangle
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=400)
 

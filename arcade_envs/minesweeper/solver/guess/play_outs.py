@@ -5,6 +5,7 @@ cell held a mine, and the endgame search supplies the last factor. That is an un
 to win, with far less noise than a win or a loss.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,13 +13,11 @@ import numpy as np
 
 from arcade_envs import random
 from arcade_envs.minesweeper.solver.bundle import Bundle
-from arcade_envs.minesweeper.solver.certainty import open_safe_cells
-from arcade_envs.minesweeper.solver.compiling import inline, kernel
-from arcade_envs.minesweeper.solver.counting import count
-from arcade_envs.minesweeper.solver.endgame import best_chance, list_last_cells
-from arcade_envs.minesweeper.solver.game_tree import Tree, this_threads_tree
-from arcade_envs.minesweeper.solver.ledger import COUNTED, INTERIOR, Ledger, record
-from arcade_envs.minesweeper.solver.position import (
+from arcade_envs.minesweeper.solver.compiling import fragment, routine
+from arcade_envs.minesweeper.solver.count.certainty import open_safe_cells
+from arcade_envs.minesweeper.solver.count.counting import chance_of, count
+from arcade_envs.minesweeper.solver.count.ledger import COUNTED, INTERIOR, Ledger, record
+from arcade_envs.minesweeper.solver.count.position import (
     NO_CELL,
     Position,
     copy_plane,
@@ -28,14 +27,30 @@ from arcade_envs.minesweeper.solver.position import (
     settle_safe,
     sum_everywhere,
 )
-from arcade_envs.minesweeper.solver.quick_guess import COUNTS, Notes, new_notes, quick_guess
+from arcade_envs.minesweeper.solver.guess.coin_flips import Shapes, shapes_for, weigh_flips
+from arcade_envs.minesweeper.solver.guess.endgame import best_chance, list_last_cells
+from arcade_envs.minesweeper.solver.guess.game_tree import Tree, this_threads_tree
+from arcade_envs.minesweeper.solver.guess.look_ahead import FEATURES, TIE, describe
+from arcade_envs.minesweeper.solver.guess.scores import (
+    DEAD_ENTROPY,
+    DEAD_PENALTY,
+    ENTROPY,
+    RISK,
+    SHALLOW,
+    WEIGHTS,
+    fill_shortlist,
+)
 from arcade_envs.minesweeper.solver.sampling import draw, draw_regions, new_stream
 
 _ENDGAME_LAYOUTS, _ENDGAME_WORK = 300, 100_000
 _MEMO_BITS = 15
 _MEMO = record(key="u8", chance="f8", cell="i8")
 
-_number = inline(random.number)
+_number = fragment(random.number)
+
+_COUNTS = 30  # about how many a guess takes
+_CANDIDATES, _MARGIN = 4, 0.06
+_WEIGHTS = WEIGHTS[SHALLOW]
 
 
 @dataclass(frozen=True)
@@ -45,7 +60,6 @@ class Table(Bundle):
     """Where a play-out has got to."""
     ledger: Ledger
     tree: Tree
-    notes: Notes
     order: np.ndarray
     """The unknown cells. The interior's mines go to its first, so a board that is drawn again stays alike."""
     dealt: np.ndarray
@@ -56,6 +70,13 @@ class Table(Bundle):
     """What was found for a position, or for a position and a board. Lines often meet again."""
     tally: Any
     """The `work_left`."""
+    chances: np.ndarray
+    """This and the rest are room for what a `Survey` keeps."""
+    doomed: np.ndarray
+    estimates: np.ndarray
+    cells: np.ndarray
+    features: np.ndarray
+    shapes: Shapes
 
 
 def new_table(start: Position, ledger: Ledger, work: int) -> Table:
@@ -63,15 +84,22 @@ def new_table(start: Position, ledger: Ledger, work: int) -> Table:
     size = len(start.unknown)
     position = new_position(size // start.stride - 2, start.stride - 2)
     dealt, board, numbers = np.zeros((3, size), np.int8)
+    chances, doomed, estimates = np.zeros((3, size))
     return Table(
-        *(start, position, ledger, this_threads_tree(), new_notes(start)),
+        *(start, position, ledger, this_threads_tree()),
         *(np.flatnonzero(start.unknown), dealt, board, numbers, new_stream(0)),
         memo=np.zeros(2**_MEMO_BITS, _MEMO),
         tally=np.array([(work,)], record(work_left="i8"))[0],
+        chances=chances,
+        doomed=doomed,
+        estimates=estimates,
+        cells=np.zeros(_CANDIDATES, np.int64),
+        features=np.zeros((_CANDIDATES, FEATURES)),
+        shapes=shapes_for(start.stride),
     )
 
 
-@kernel
+@routine
 def play_out(table: Table, cells: np.ndarray, results: np.ndarray) -> int:
     """Fill a row per board with each cell's chance to win if it is safe. Returns the rows that were done."""
     order = table.order
@@ -91,7 +119,7 @@ def play_out(table: Table, cells: np.ndarray, results: np.ndarray) -> int:
     return len(results)
 
 
-@kernel
+@routine
 def _deal(table: Table) -> None:
     position, ledger = table.position, table.ledger
     list_clues(position)
@@ -106,7 +134,7 @@ def _deal(table: Table) -> None:
             left -= 1
 
 
-@kernel
+@routine
 def _chance_after(table: Table, cell: int) -> float:
     """The chance to win, given that the cell is safe. It means nothing once no work is left."""
     position, ledger, tally = table.position, table.ledger, table.tally
@@ -135,7 +163,7 @@ def _chance_after(table: Table, cell: int) -> float:
     return memo.chance
 
 
-@inline
+@fragment
 def _fingerprints(table: Table) -> tuple[np.uint64, np.uint64]:
     """Of what the player sees, and of that together with the board."""
     position = table.position
@@ -149,7 +177,7 @@ def _fingerprints(table: Table) -> tuple[np.uint64, np.uint64]:
     return seen, _number(seen, mines)
 
 
-@inline
+@fragment
 def _decide(table: Table) -> tuple[int, float]:
     """A guess and its safety, or NO_CELL and the exact chance to win."""
     position, ledger, tree = table.position, table.ledger, table.tree
@@ -161,5 +189,37 @@ def _decide(table: Table) -> tuple[int, float]:
         table.tally.work_left -= work - tree.tally.work_left
         if chance > 0:
             return NO_CELL, chance
-    table.tally.work_left -= COUNTS * (ledger.tally.work + len(position.unknown) // 8)
-    return quick_guess(position, ledger, table.notes)
+    table.tally.work_left -= _COUNTS * (ledger.tally.work + len(position.unknown) // 8)
+    return _quick_guess(table)
+
+
+@fragment
+def _quick_guess(table: Table) -> tuple[int, float]:
+    """A cell and its safety: `best_guess` with a look of one move ahead, and no Python in between.
+
+    A cheaper rule, such as the safest cell, errs in the same few positions in every play-out. That misjudges
+    the guesses that lead there by more than they truly differ.
+    """
+    position, ledger = table.position, table.ledger
+    chances, doomed, log_layouts = table.chances, table.doomed, ledger.tally.log_layouts
+    for cell in range(len(chances)):
+        chances[cell], doomed[cell] = position.unknown[cell] * chance_of(ledger, cell), 0.0
+    best = weigh_flips(position, ledger, table.shapes, chances, doomed, _COUNTS)
+
+    for _ in range(2 if best == NO_CELL else 0):  # once more if a dead cell set the bar for the list
+        length = fill_shortlist(position, chances, doomed, _MARGIN, table.estimates, table.cells)
+        cells = table.cells[:length]
+        describe(position, ledger, cells, cells, chances, doomed, log_layouts, SHALLOW, table.features)
+        top = -np.inf
+        for index in range(len(cells)):
+            features = table.features[index]
+            dead = features[ENTROPY] < DEAD_ENTROPY
+            doomed[cells[index]] += dead
+            score = math.log1p(-features[RISK]) - DEAD_PENALTY * dead
+            for i in range(FEATURES):
+                score += features[i] * _WEIGHTS[i]
+            if score > top + TIE:
+                best, top = cells[index], score
+        if table.features[0, ENTROPY] >= DEAD_ENTROPY:
+            break
+    return best, 1 - chances[best]

@@ -1,8 +1,8 @@
-"""Regions depend on each other only through the mine total.
+"""The exact count of a position's layouts, from the diagrams of its regions.
 
-Whatever they leave goes into the interior, in a binomial number of ways. This file weighs each mine count
-of each region by the layouts of everything else. It works in logarithms, since a 100 x 100 board can have
-10**3000 layouts.
+Regions depend on each other only through the mine total. Whatever they leave goes into the interior, in a
+binomial number of ways. Each mine count of each region is weighed by the layouts of everything else. That is
+done in logarithms, since a 100 x 100 board can have 10**3000 layouts.
 """
 
 import math
@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs.minesweeper.solver.compiling import inline
-from arcade_envs.minesweeper.solver.diagram import share
-from arcade_envs.minesweeper.solver.ledger import (
+from arcade_envs.minesweeper.solver.compiling import fragment, larger, routine, smaller
+from arcade_envs.minesweeper.solver.count.diagram import count_backward, count_forward, find_groups, share
+from arcade_envs.minesweeper.solver.count.ledger import (
     COUNTED,
     INTERIOR,
     MAX_COUNTS,
@@ -21,12 +21,59 @@ from arcade_envs.minesweeper.solver.ledger import (
     WRONG_TOTAL,
     Ledger,
 )
+from arcade_envs.minesweeper.solver.count.position import Position, list_clues, untangle
 
 _LEAST_WEIGHT = 1e-300  # what is possible must not round to impossible
 
 
-@inline
-def weigh_regions(ledger: Ledger, mines: int) -> int:
+@routine
+def count(position: Position, ledger: Ledger) -> int:
+    """Find the chance of every group and the number of layouts. The position's clues must be listed."""
+    tally = ledger.tally
+    tally.states = tally.steps = tally.counts = tally.work = 0
+    outcome = find_groups(position, ledger)
+    regions = ledger.regions[: tally.regions]
+    for region in regions:
+        if outcome == COUNTED:
+            outcome = count_forward(ledger, region)
+    tally.work = 8 * tally.members + 2 * tally.steps + tally.counts
+    if outcome == COUNTED:
+        outcome = _weigh_regions(ledger, position.tally.mines)
+    if outcome == COUNTED:
+        for region in regions:
+            count_backward(ledger, region)
+    tally.outcome = outcome
+    return outcome
+
+
+@routine
+def count_afresh(position: Position, ledger: Ledger) -> int:
+    """List the clues and count. A tangle gets a second try, if comparing its clues settles some cells."""
+    list_clues(position)
+    for is_last_try in (False, True):
+        outcome = count(position, ledger)
+        if outcome != TOO_TANGLED or is_last_try or not untangle(position):
+            break
+    return outcome
+
+
+@fragment
+def chance_of(ledger: Ledger, cell: int) -> float:
+    """The mine probability of an unknown cell, after a count."""
+    return ledger.groups[ledger.group_of[cell]].chance
+
+
+def all_chances(position: Position, ledger: Ledger) -> np.ndarray:
+    """After a count, the probability of every unknown cell, and 0 for all other cells."""
+    return position.unknown * ledger.groups["chance"][ledger.group_of]
+
+
+def is_interior(position: Position, ledger: Ledger) -> np.ndarray:
+    return (position.unknown != 0) & (ledger.group_of == INTERIOR)
+
+
+@fragment
+def _weigh_regions(ledger: Ledger, mines: int) -> int:
     """Fill in the weights of each region's last state, the interior's chance, and the number of layouts.
 
     Each region whose count can vary gets a table, indexed by the mines above the minimum in the regions
@@ -54,7 +101,7 @@ def weigh_regions(ledger: Ledger, mines: int) -> int:
         for i in range(span):
             backward[own + i] = np.log(forward[own + i])  # kept here until the weights replace it
         for total in range(width + span - 1):
-            low, high = max(0, total - width + 1), min(total, span - 1)
+            low, high = larger(0, total - width + 1), smaller(total, span - 1)
             before = region.table + total - low
             forward[table + total] = _log_dot(backward, own + low, forward, before, -1, high - low + 1)
         width += span - 1
@@ -79,18 +126,18 @@ def weigh_regions(ledger: Ledger, mines: int) -> int:
     return COUNTED
 
 
-@inline
+@fragment
 def own_counts(ledger: Ledger, region: Any) -> tuple[int, int]:
     """Where the counts of the region's last state begin, and how many there are."""
     state = ledger.states[region.last_state]
     return state.base + state.fewest, state.most - state.fewest + 1
 
 
-@inline
+@fragment
 def _weigh_interior(ledger: Ledger, table: int, width: int, spare: int) -> tuple[float, float]:
     """The logarithm of the layouts, in two terms. Keeping the large one apart keeps the tables precise."""
     forward, backward, cells = ledger.forward, ledger.backward, ledger.groups[INTERIOR].size
-    low, high = max(0, spare - cells), min(width - 1, spare)
+    low, high = larger(0, spare - cells), smaller(width - 1, spare)
     for total in range(width):
         backward[table + total] = 0.0 if total == low else -np.inf
     for total in range(low, high):
@@ -110,17 +157,17 @@ def _weigh_interior(ledger: Ledger, table: int, width: int, spare: int) -> tuple
     return math.lgamma(cells + 1) - math.lgamma(mines + 1) - math.lgamma(cells - mines + 1), log_rest
 
 
-@inline
+@fragment
 def _weight(logarithm: float) -> float:
-    return 0.0 if logarithm == -np.inf else max(math.exp(logarithm), _LEAST_WEIGHT)
+    return 0.0 if logarithm == -np.inf else larger(math.exp(logarithm), _LEAST_WEIGHT)
 
 
-@inline
+@fragment
 def _log_dot(left: np.ndarray, i: int, right: np.ndarray, j: int, direction: int, terms: int) -> float:
     """A dot product of logarithms, from `left[i]` upwards and from `right[j]` in `direction`."""
     largest = -np.inf
     for term in range(terms):
-        largest = max(largest, left[i + term] + right[j + direction * term])
+        largest = larger(largest, left[i + term] + right[j + direction * term])
     if terms == 1 or largest == -np.inf:
         return largest
     total = 0.0

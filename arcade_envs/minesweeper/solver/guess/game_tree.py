@@ -17,14 +17,15 @@ from typing import Any
 import numpy as np
 
 from arcade_envs.minesweeper.solver.bundle import Bundle
-from arcade_envs.minesweeper.solver.compiling import inline, kernel
-from arcade_envs.minesweeper.solver.layouts import MAX_LAYOUT_CELLS, bit_count, bits_around
-from arcade_envs.minesweeper.solver.ledger import record
+from arcade_envs.minesweeper.solver.compiling import fragment, routine
+from arcade_envs.minesweeper.solver.count.diagram import SCRAMBLE
+from arcade_envs.minesweeper.solver.count.ledger import record
+from arcade_envs.minesweeper.solver.count.position import touches
 
-MAX_LAYOUTS = 2**15
+MAX_LAYOUTS, MAX_LAYOUT_CELLS = 2**15, 62
+"""A layout is one integer, with a bit for each cell."""
 
 _MEMO_SIZE = 2**19
-_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 _MEMO = record(key="u8", search="i8", wins="i4", exact="?")
 _LEVEL = record(moves=("i4", MAX_LAYOUT_CELLS), sizes=("i4", 10), ends=("i4", 10))
 _TALLY = record(search="i8", memo_size="i8", work_left="i8", move="i8", around=("i8", MAX_LAYOUT_CELLS))
@@ -55,7 +56,7 @@ def this_threads_tree() -> Tree:
     return _kept.tree
 
 
-@kernel
+@routine
 def search(tree: Tree, size: int, cells: np.ndarray, stride: int, work: int) -> int:
     """How many of the first `size` layouts perfect play wins, or 0 if `work` does not suffice to tell."""
     tally = tree.tally
@@ -69,7 +70,7 @@ def search(tree: Tree, size: int, cells: np.ndarray, stride: int, work: int) -> 
     return wins if tally.work_left >= 0 else 0
 
 
-@kernel
+@routine
 def _wins(tree: Tree, start: int, size: int, top: int, useful: int, depth: int, bar: int) -> int:
     """The wins in a set of layouts. A result of at most `bar` may be only an upper bound."""
     layouts, level = tree.layouts[start : start + size], tree.levels[depth]
@@ -112,17 +113,17 @@ def _wins(tree: Tree, start: int, size: int, top: int, useful: int, depth: int, 
     return best
 
 
-@inline
+@fragment
 def _fingerprint(layouts: np.ndarray) -> np.uint64:
     key = np.uint64(0)
     for i in range(len(layouts)):
-        bits = (np.uint64(layouts[i]) + _SCRAMBLE) * _SCRAMBLE
-        bits = (bits ^ bits >> np.uint64(32)) * _SCRAMBLE
+        bits = (np.uint64(layouts[i]) + SCRAMBLE) * SCRAMBLE
+        bits = (bits ^ bits >> np.uint64(32)) * SCRAMBLE
         key += bits ^ bits >> np.uint64(29)
     return key
 
 
-@inline
+@fragment
 def _list_moves(tree: Tree, layouts: np.ndarray, useful: int, moves: np.ndarray) -> tuple[int, int]:
     """One safe cell that teaches something, or else all guesses, the safest first.
 
@@ -161,12 +162,12 @@ def _list_moves(tree: Tree, layouts: np.ndarray, useful: int, moves: np.ndarray)
     return found, useful
 
 
-@inline
+@fragment
 def _lowest_bit(bits: int) -> int:
     return bit_count((bits & -bits) - 1)
 
 
-@inline
+@fragment
 def _mined_when_safe(layouts: np.ndarray, cell: int) -> int:
     mined = 0
     for i in range(len(layouts)):
@@ -174,7 +175,7 @@ def _mined_when_safe(layouts: np.ndarray, cell: int) -> int:
     return mined
 
 
-@inline
+@fragment
 def _split(layouts: np.ndarray, cell: int, around: int, level: Any, parts: np.ndarray) -> bool:
     """Sort the layouts into `parts` by what the cell shows, with 9 for a mine. False if the cell is dead."""
     sizes, ends = level.sizes, level.ends
@@ -191,17 +192,17 @@ def _split(layouts: np.ndarray, cell: int, around: int, level: Any, parts: np.nd
         return False
     for layout in layouts:
         part = _shown(layout, cell, around)
-        parts[np.uint64(ends[part])] = layout
+        parts[ends[part]] = layout
         ends[part] += 1
     return True
 
 
-@inline
+@fragment
 def _shown(layout: int, cell: int, around: int) -> np.uint64:
     return np.uint64(9 if layout >> cell & 1 else bit_count(layout & around))
 
 
-@inline
+@fragment
 def _take_smallest(sizes: np.ndarray) -> tuple[int, int]:
     """The smallest part that is not a sure win, and its size, or 0 once there is none."""
     smallest = size = 0
@@ -210,3 +211,22 @@ def _take_smallest(sizes: np.ndarray) -> tuple[int, int]:
             smallest, size = part, sizes[part]
     sizes[smallest] = 0
     return smallest, size
+
+
+@fragment
+def bit_count(bits: int) -> int:
+    """The compiler recognises this loop, and emits one instruction."""
+    total = 0
+    while bits:
+        bits &= bits - 1
+        total += 1
+    return total
+
+
+@fragment
+def bits_around(cell: int, cells: np.ndarray, stride: int) -> int:
+    """Which of `cells` touch `cell`."""
+    bits = 0
+    for bit in range(len(cells)):
+        bits |= touches(cells[bit], cell, stride) << bit
+    return bits

@@ -1,7 +1,7 @@
-"""What is known about each cell, and the two rules that need only one number at a time.
+"""What is known about each cell, and the rules that need only one number or two.
 
 Cells are numbered row by row on a board with a border one cell wide, so that every real cell has eight
-neighbours. The rules are passes over whole planes, which the compiler turns into vector instructions.
+neighbours. The rules for one number are passes over whole planes, which become vector instructions.
 """
 
 from dataclasses import dataclass
@@ -11,13 +11,13 @@ import numpy as np
 
 from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN
 from arcade_envs.minesweeper.solver.bundle import Bundle
-from arcade_envs.minesweeper.solver.compiling import inline, kernel
+from arcade_envs.minesweeper.solver.compiling import fragment, routine
 
 NO_CELL = 0
 """A corner of the border."""
 
 _BORDER = -1
-_MAX_ROUNDS = 32  # the rules only save work, since counting finds whatever they miss
+_MAX_ROUNDS, _MAX_PAIR_ROUNDS = 32, 8  # the rules only save work, since counting finds whatever they miss
 _TALLY = np.dtype([("unknown", "i8"), ("mines", "i8"), ("clues", "i8")], align=True)
 
 
@@ -48,32 +48,38 @@ def new_position(rows: int, cols: int) -> Position:
     return Position(opened, safe, mine, unknown, need, clues, tally, marks, sums, cols + 2)
 
 
-@inline
+def on_the_board(position: Position, planes: np.ndarray) -> np.ndarray:
+    """One plane or a stack, as rows and columns without the border."""
+    bordered = planes.reshape(*planes.shape[:-1], planes.shape[-1] // position.stride, position.stride)
+    return bordered[..., 1:-1, 1:-1]
+
+
+@fragment
 def cell_at(row: int, col: int, stride: int) -> int:
     return (row + 1) * stride + col + 1
 
 
-@inline
+@fragment
 def neighbours(cell: int, stride: int) -> tuple[int, ...]:
     above, below = cell - stride, cell + stride
     return above - 1, above, above + 1, cell - 1, cell + 1, below - 1, below, below + 1
 
 
-@inline
+@fragment
 def touches(cell: int, other: int, stride: int) -> bool:
     gap = abs(cell - other)
     return (gap == 1) | (abs(gap - stride) <= 1)
 
 
-@inline
+@fragment
 def sum_at(plane: np.ndarray, cell: int, stride: int) -> int:
     total = 0
     for neighbour in neighbours(cell, stride):
-        total += plane[np.uint64(neighbour)]
+        total += plane[neighbour]
     return total
 
 
-@kernel
+@routine
 def sum_everywhere(plane: np.ndarray, stride: int, sums: np.ndarray) -> None:
     """`sum_at` for every real cell. What lands on the border means nothing."""
     above, level, below, out = plane, plane[stride:], plane[2 * stride :], sums[stride + 1 :]
@@ -82,7 +88,7 @@ def sum_everywhere(plane: np.ndarray, stride: int, sums: np.ndarray) -> None:
         out[i] = above[i] + above[i + 1] + above[i + 2] + sides + below[i] + below[i + 1] + below[i + 2]
 
 
-@kernel
+@routine
 def load(position: Position, grid: np.ndarray, mines: int) -> None:
     """Start from a grid. Flags count as hidden, and an exploded mine is a known one."""
     codes, need = position.marks, position.need
@@ -108,13 +114,13 @@ def load(position: Position, grid: np.ndarray, mines: int) -> None:
                 settle_mine(position, cell)
 
 
-@kernel
+@routine
 def copy_plane(source: np.ndarray, target: np.ndarray) -> None:
     for cell in range(len(source)):
         target[cell] = source[cell]
 
 
-@kernel
+@routine
 def copy_position(source: Position, target: Position) -> None:
     """All but what `list_clues` finds."""
     copy_plane(source.opened, target.opened)
@@ -125,13 +131,13 @@ def copy_position(source: Position, target: Position) -> None:
     target.tally.mines = source.tally.mines
 
 
-@inline
+@fragment
 def settle_safe(position: Position, cell: int) -> None:
     position.unknown[cell], position.safe[cell] = 0, 1
     position.tally.unknown -= 1
 
 
-@inline
+@fragment
 def settle_mine(position: Position, cell: int) -> None:
     position.unknown[cell], position.mine[cell] = 0, 1
     position.tally.unknown -= 1
@@ -140,7 +146,7 @@ def settle_mine(position: Position, cell: int) -> None:
         position.need[neighbour] -= 1
 
 
-@inline
+@fragment
 def unsettle_mine(position: Position, cell: int) -> None:
     position.unknown[cell], position.mine[cell] = 1, 0
     position.tally.unknown += 1
@@ -149,7 +155,7 @@ def unsettle_mine(position: Position, cell: int) -> None:
         position.need[neighbour] += 1
 
 
-@kernel
+@routine
 def apply_rules(position: Position) -> int:
     """Apply each rule once to every number. Returns how many safe cells were found."""
     opened, unknown, need, stride = position.opened, position.unknown, position.need, position.stride
@@ -184,14 +190,14 @@ def apply_rules(position: Position) -> int:
     return int(safe)
 
 
-@kernel
+@fragment
 def exhaust_rules(position: Position) -> None:
     for _ in range(_MAX_ROUNDS):
         if apply_rules(position) == 0:  # only a new safe cell can set off the first rule again
             break
 
 
-@kernel
+@routine
 def list_clues(position: Position) -> None:
     """Bring `clues` and `tally` up to date. A number that can no longer be met is listed too."""
     marks, sums = position.marks, position.sums
@@ -201,6 +207,43 @@ def list_clues(position: Position) -> None:
         marks[cell] = position.opened[cell] & ((sums[cell] | position.need[cell]) != 0)
         unknown += position.unknown[cell]
     for cell in range(len(marks)):
-        position.clues[np.uint64(clues)] = cell
+        position.clues[clues] = cell
         clues += marks[cell]
     position.tally.unknown, position.tally.clues = unknown, clues
+
+
+@routine
+def untangle(position: Position) -> bool:
+    """Cut a tangle that is too wide to count, by comparing clues. Returns whether any cell was settled.
+
+    If a clue outnumbers another by as many cells as it has to itself, those are all mines, and the cells
+    that the other has to itself are safe.
+    """
+    before = position.tally.unknown
+    for _ in range(_MAX_PAIR_ROUNDS):
+        unknown = position.tally.unknown
+        for clue in position.clues[: position.tally.clues]:
+            for row in range(-2, 3):
+                middle = clue + row * position.stride
+                for other in range(max(middle - 2, 0), min(middle + 3, len(position.opened))):
+                    if position.opened[other] and other != clue:
+                        _compare(position, clue, other)
+        exhaust_rules(position)
+        list_clues(position)
+        if position.tally.unknown == unknown:
+            break
+    return position.tally.unknown < before
+
+
+@fragment
+def _compare(position: Position, larger: int, smaller: int) -> None:
+    stride, to_itself = position.stride, 0
+    for cell in neighbours(larger, stride):
+        to_itself += position.unknown[cell] and not touches(cell, smaller, stride)
+    if position.need[larger] - position.need[smaller] == to_itself:
+        for cell in neighbours(larger, stride):
+            if position.unknown[cell] and not touches(cell, smaller, stride):
+                settle_mine(position, cell)
+        for cell in neighbours(smaller, stride):
+            if position.unknown[cell] and not touches(cell, larger, stride):
+                settle_safe(position, cell)

@@ -5,24 +5,29 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs.minesweeper.solver.compiling import inline, kernel
-from arcade_envs.minesweeper.solver.game_tree import Tree, search
-from arcade_envs.minesweeper.solver.layouts import MAX_LAYOUT_CELLS, list_layouts
-from arcade_envs.minesweeper.solver.ledger import INTERIOR, Ledger
-from arcade_envs.minesweeper.solver.position import NO_CELL, Position, neighbours
+from arcade_envs.minesweeper.solver.compiling import fragment, routine
+from arcade_envs.minesweeper.solver.count.ledger import INTERIOR, Ledger
+from arcade_envs.minesweeper.solver.count.position import NO_CELL, Position, neighbours
+from arcade_envs.minesweeper.solver.guess.game_tree import (
+    MAX_LAYOUT_CELLS,
+    Tree,
+    bit_count,
+    bits_around,
+    search,
+    this_threads_tree,
+)
 
 LIMITS, DEEP_LIMITS = (2500, 3_000_000), (20_000, 100_000_000)
 """The most layouts and the most work, for each effort."""
 
 
-def endgame_move(
-    position: Position, ledger: Ledger, tree: Tree, layouts: int, work: int
-) -> tuple[int, float, bool]:
+def endgame_move(position: Position, ledger: Ledger, layouts: int, work: int) -> tuple[int, float, bool]:
     """A perfect move in a counted position that needs a guess, or NO_CELL if there are too many `layouts`.
 
     Also returns the chance of clearing the cells that were searched, and whether they are all that remain.
     A sealed region comes first: nothing elsewhere can help with it, and it multiplies the other layouts.
     """
+    tree = this_threads_tree()
     first, end, mines = _sealed_region(position, ledger, layouts)
     cells = ledger.members[first:end]
     if len(cells) == 0:
@@ -33,7 +38,24 @@ def endgame_move(
     return int(cells[tree.tally["move"]]), chance, len(cells) == position.tally["unknown"]
 
 
-@kernel
+def share_won_after(position: Position, ledger: Ledger, cell: int) -> float | None:
+    """In a counted position, the chance that perfect play wins once `cell` has turned out safe.
+
+    None if the search gives up.
+    """
+    tree, (layouts, work) = this_threads_tree(), LIMITS
+    cells = tree.cells[: list_last_cells(position, ledger, tree, layouts)]
+    if len(cells) == 0:
+        return None
+    size = list_layouts(position, cells, position.tally["mines"], tree.layouts[: 16 * layouts])
+    every = tree.layouts[:size]
+    kept = every[every >> cells.tolist().index(cell) & 1 == 0]
+    tree.layouts[: len(kept)] = kept
+    wins = search(tree, len(kept), cells, position.stride, work) if len(kept) else 0
+    return wins / len(kept) if wins else None
+
+
+@routine
 def best_chance(
     position: Position, tree: Tree, cells: np.ndarray, mines: int, layouts: int, work: int
 ) -> float:
@@ -42,7 +64,7 @@ def best_chance(
     return search(tree, size, cells, position.stride, work) / size if size > 0 else 0.0
 
 
-@kernel
+@routine
 def _sealed_region(position: Position, ledger: Ledger, layouts: int) -> tuple[int, int, int]:
     """The span in `members`, and the fixed mines, of a small region that touches no other unknown cell."""
     for region in ledger.regions[: ledger.tally.regions]:
@@ -55,7 +77,7 @@ def _sealed_region(position: Position, ledger: Ledger, layouts: int) -> tuple[in
     return 0, 0, 0
 
 
-@inline
+@fragment
 def _is_sealed(position: Position, ledger: Ledger, region: Any, cells: np.ndarray) -> bool:
     for cell in cells:
         for other in neighbours(cell, position.stride):
@@ -65,7 +87,7 @@ def _is_sealed(position: Position, ledger: Ledger, region: Any, cells: np.ndarra
     return True
 
 
-@kernel
+@routine
 def list_last_cells(position: Position, ledger: Ledger, tree: Tree, layouts: int) -> int:
     """Put the unknown cells into the tree and return their number, or 0 if they are too much to search.
 
@@ -78,10 +100,39 @@ def list_last_cells(position: Position, ledger: Ledger, tree: Tree, layouts: int
         if position.unknown[cell]:
             tree.cells[found] = cell
             found += 1
-    cell = NO_CELL
-    while found < position.tally.unknown:
-        cell += 1
+    for cell in range(len(position.unknown) if found < position.tally.unknown else 0):
         if position.unknown[cell] and ledger.group_of[cell] == INTERIOR:
             tree.cells[found] = cell
             found += 1
     return found
+
+
+@routine
+def list_layouts(position: Position, cells: np.ndarray, mines: int, layouts: np.ndarray) -> int:
+    """Fill `layouts` with the ways to put `mines` into `cells`. Returns their number, or 0 if out of room.
+
+    The clues that touch `cells` must touch no other unknown cell. Each cell in turn doubles the partial
+    layouts, and those that can no longer meet a clue are dropped.
+    """
+    layouts[0], size = 0, 1
+    for bit in range(len(cells)):
+        if 2 * size > len(layouts):
+            return 0
+        for i in range(size):
+            layouts[size + i] = layouts[i] | 1 << bit
+        size = _keep_viable(layouts[: 2 * size], (1 << len(cells)) - 1, mines, bit)
+        for clue in neighbours(cells[bit], position.stride):
+            if position.opened[clue]:
+                touched = bits_around(clue, cells, position.stride)
+                size = _keep_viable(layouts[:size], touched, position.need[clue], bit)
+    return size
+
+
+@fragment
+def _keep_viable(layouts: np.ndarray, touched: int, need: int, last_bit: int) -> int:
+    room, kept = bit_count(touched >> last_bit + 1), 0
+    for layout in layouts:
+        missing = need - bit_count(layout & touched)
+        layouts[kept] = layout
+        kept += (missing >= 0) & (missing <= room)
+    return kept

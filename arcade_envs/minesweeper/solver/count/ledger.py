@@ -1,11 +1,16 @@
-"""The arrays in which layouts are counted. They are allocated once, and their size is the work limit."""
+"""The arrays in which layouts are counted. Their size is the work limit.
 
+Each thread keeps its own from one call to the next, so that a call allocates next to nothing.
+"""
+
+import threading
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from arcade_envs.minesweeper.solver.bundle import Bundle
+from arcade_envs.minesweeper.solver.count.position import Position, new_position
 
 MAX_OPEN_CLUES = 21
 """Clues that may be partly filled at once. Each takes three bits of a state's 64-bit key."""
@@ -19,6 +24,8 @@ COUNTED, TOO_TANGLED, CONTRADICTION, WRONG_TOTAL = range(4)
 
 INTERIOR = 0
 """The group of the unknown cells that touch no number."""
+
+_kept = threading.local()
 
 
 def record(**fields: Any) -> np.dtype:
@@ -64,7 +71,7 @@ class Ledger(Bundle):
     """How much of each array is in use, and the results that are single numbers."""
 
 
-def new_ledger(size: int) -> Ledger:
+def _new_ledger(size: int) -> Ledger:
     """For a position of `size` cells. Memory that a count never touches is never paged in."""
     return Ledger(
         clues=np.zeros(size, _CLUE),
@@ -80,3 +87,11 @@ def new_ledger(size: int) -> Ledger:
         backward=np.empty(MAX_COUNTS),
         tally=np.zeros(1, _TALLY)[0],
     )
+
+
+def workspace(rows: int, cols: int) -> tuple[Position, Ledger]:
+    if getattr(_kept, "shape", None) != (rows, cols):
+        position = new_position(rows, cols)
+        _kept.arrays = position, _new_ledger(len(position.unknown))
+        _kept.shape = rows, cols
+    return _kept.arrays

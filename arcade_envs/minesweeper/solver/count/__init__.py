@@ -1,0 +1,1 @@
+"""What is certain in a position, and the exact count of its layouts."""
