@@ -23,7 +23,7 @@ from arcade_envs.random import derive_seed
 from benchmarks.solver_lines import Lines
 from benchmarks.solver_wins import ENV_ID, ROWS, SEED, play
 
-MINES, BATCH, BOARDS = 99, 250, 40
+MINES, BOARDS = 99, 40
 
 
 class Judge(Lines):
@@ -86,17 +86,20 @@ def interval(gains: np.ndarray) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--batches", type=int, default=5, help=f"of {BATCH} games each")
+    parser.add_argument("--batches", type=int, default=5)
+    parser.add_argument("--games", type=int, default=250, help="in each batch (%(default)s)")
     parser.add_argument("--seed", type=int, default=SEED)
     arguments = parser.parse_args()
+    if (games := arguments.games) < 2:
+        parser.error("--games must be at least 2")
     first, solver = derive_seed(arguments.seed, len(ROWS)), players.solver(Setup.of(ENV_ID))
-    timed_play(players.solver_deep, 0, 12)  # so that compiling is not timed
+    timed_play(players.solver_deep, 0, min(games, 12))  # so that compiling is not timed
     gains, wins, seconds, changes = np.zeros(0), np.zeros(0), np.zeros(2), 0
     for batch in range(arguments.batches):
-        seed, gained = first + batch * BATCH, np.zeros(BATCH)
+        seed, gained = first + batch * games, np.zeros(games)
         rng = np.random.default_rng(seed)
-        usual_wins, usual_time, _ = timed_play(players.solver, seed, BATCH)
-        deep_wins, deep_time, log = timed_play(players.solver_deep, seed, BATCH)
+        usual_wins, usual_time, _ = timed_play(players.solver, seed, games)
+        deep_wins, deep_time, log = timed_play(players.solver_deep, seed, games)
         for episodes, grids, moves in log:
             usual = solver(grids, episodes)
             for index in np.flatnonzero(moves != usual):

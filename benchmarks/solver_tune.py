@@ -20,7 +20,6 @@ from arcade_envs.minesweeper.solver.moves import opening
 from benchmarks.solver_lines import Lines
 
 BOARDS = [(16, 30, 99, "safe"), (16, 30, 99, "zero"), (16, 16, 40, "safe"), (8, 8, 10, "safe")]
-GAMES_A_PART = 2000
 CANDIDATES, CANDIDATE_MARGIN = EFFORTS["normal"].candidates
 COMPARED, COMPARED_MARGIN = 4, 0.03
 RIDGE = 0.1
@@ -73,14 +72,14 @@ class Game(Lines):
         return results[0]
 
 
-def play_part(part: int) -> np.ndarray:
+def play_part(part: int, games: int) -> np.ndarray:
     """A row for each cell that was compared.
 
     It has the position's log layouts and mean result, and then the cell's result, log safety, and shallow
     and deep features, each less its mean over the position's cells.
     """
     rng, board = np.random.default_rng(part), BOARDS[part % len(BOARDS)]
-    return np.concatenate([rows for _ in range(GAMES_A_PART) for rows in Game(*board, rng).comparisons])
+    return np.concatenate([rows for _ in range(games) for rows in Game(*board, rng).comparisons])
 
 
 def fit(parts: list[np.ndarray]) -> dict[int, np.ndarray]:
@@ -102,19 +101,21 @@ def fit(parts: list[np.ndarray]) -> dict[int, np.ndarray]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path, help="where finished parts are kept")
-    parser.add_argument("--parts", type=int, default=100, help=f"of {GAMES_A_PART} games each")
+    parser.add_argument("--parts", type=int, default=100)
+    parser.add_argument("--games", type=int, default=2000, help="in each part (%(default)s)")
     arguments = parser.parse_args()
     if arguments.parts < len(BOARDS):
         parser.error(f"--parts must be at least {len(BOARDS)}, one for each board")
     arguments.folder.mkdir(parents=True, exist_ok=True)
-    paths = [arguments.folder / f"{part}.npy" for part in range(arguments.parts)]
+    paths = [arguments.folder / f"{part}-of-{arguments.games}-games.npy" for part in range(arguments.parts)]
     for part, path in enumerate(paths):
         if not path.exists():
-            np.save(unfinished := arguments.folder / "unfinished.npy", play_part(part).astype(np.float32))
+            rows = play_part(part, arguments.games).astype(np.float32)
+            np.save(unfinished := arguments.folder / "unfinished.npy", rows)
             unfinished.replace(path)
 
     parts = [np.load(path) for path in paths]
-    print(f"{sum(map(len, parts)):,} guesses played out in {len(parts) * GAMES_A_PART:,} games")
+    print(f"{sum(map(len, parts)):,} guesses played out in {len(parts) * arguments.games:,} games")
     for depth, weights in fit(parts).items():
         own, by_stage = np.split(weights, [len(OF_THE_CELL)])
         print(f"depth {depth}")

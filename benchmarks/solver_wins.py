@@ -36,7 +36,7 @@ def play(factory: Any, rules: dict[str, Any], seed: int, games: int) -> np.ndarr
     """Which of the games with the seeds from `seed` on are won."""
     policy = factory(Setup.of(ENV_ID, **rules))
     envs = gym.make_vec(ENV_ID, games, obs_type=policy.obs_type, autoreset_mode="Disabled", **rules)
-    grids, info = envs.reset(seed=seed)
+    grids, info = envs.reset(seed=range(seed, seed + games))  # type: ignore[arg-type]
     running, actions = np.arange(games), np.zeros(games, np.int64)
     while running.size:
         actions[running] = policy(grids[running], running)

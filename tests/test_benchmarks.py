@@ -20,9 +20,13 @@ RUNS = {
         [],
     ),
     "soak": ([0.0001], r"moves=all: [\d,]+ steps", []),
+    "solver_deep": (["--batches", 1, "--games", 2], r"2 games, \d+ other moves", []),
+    "solver_speed": (["--quick"], r"the first `explain` \| \d+ ms", ["ms_toollib"]),
+    "solver_tune": (["parts", "--parts", 4, "--games", 12], r"depth 4\n *-?\d\.\d{3},", []),
+    "solver_wins": (["wins.json", "--rows", "8x8", "--games", 20], r"8x8: \d+ of 20", []),
     "speed": (["--quick", "--python", sys.executable, "--plot", "speed.png"], "speed.png", ["matplotlib"]),
 }
-RUN_BY_ANOTHER = {"__init__", "peers", "timing"}
+RUN_BY_ANOTHER = {"__init__", "peers", "solver_lines", "timing"}
 
 
 def test_every_script_has_a_run():

@@ -23,6 +23,19 @@ def test_it_prints_the_chances_and_a_move_that_only_the_total_proves_safe(solve)
     assert "Best move: row 0, column 3 (certainly safe)" in output
 
 
+def test_it_prints_the_proof_in_ascii(solve):
+    output = solve("4x1x1\n1H1H\n")[1]
+    assert output.endswith("   2. The 1 at row 0, column 2 has its mine, so row 0, column 3 is safe.\n")
+    assert output.isascii()
+
+
+def test_a_picture_never_overwrites_the_position(solve, tmp_path):
+    (tmp_path / "out.png").symlink_to(tmp_path / "stuck.mine")
+    status, output = solve("3x1x1\nH1H\n", "--draw", str(tmp_path / "out.png"))
+    assert (status, "would overwrite the input" in output) == (2, True)
+    assert (tmp_path / "stuck.mine").read_text() == "3x1x1\nH1H\n"
+
+
 def test_a_forced_guess_names_its_risk(solve):
     assert "(a 50% chance of a mine)" in solve("3x1x1\nH1H\n")[1]
 

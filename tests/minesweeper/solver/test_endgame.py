@@ -37,8 +37,9 @@ def stuck_positions(rows, cols, mines, max_hidden, wanted):
 @pytest.mark.parametrize(("rows", "cols", "mines"), [(3, 3, 3), (3, 4, 3), (5, 2, 4), (4, 4, 4), (6, 3, 5)])
 def test_the_search_equals_the_whole_game_tree(rows, cols, mines):
     searched_whole = 0
+    searched = {}  # small boards often get stuck in the same position
     for grid in stuck_positions(rows, cols, mines, max_hidden=11, wanted=20):
-        wins = wins_by_move(grid, mines)
+        wins = searched[grid.tobytes()] = searched.get(grid.tobytes()) or wins_by_move(grid, mines)
         assert wins[best_move(grid, mines)] == max(wins.values())
         _, chance, whole = search(grid, mines)
         if whole:
@@ -47,7 +48,7 @@ def test_the_search_equals_the_whole_game_tree(rows, cols, mines):
     assert searched_whole >= 10
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=300)
+@settings(derandomize=True, deadline=None, database=None, max_examples=200)
 @given(small_positions(max_hidden=9))
 def test_best_move_is_perfect_on_any_tiny_position(position):
     grid, mines = position

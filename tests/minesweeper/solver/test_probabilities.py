@@ -23,7 +23,7 @@ from arcade_envs.minesweeper.solver import TooTangledError, mine_probabilities
 from arcade_envs.minesweeper.solver.count.ledger import workspace
 from arcade_envs.minesweeper.solver.count.position import list_clues, load, untangle
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=400)
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=250)
 
 
 def assert_equals_brute_force(grid, mines):

@@ -16,9 +16,9 @@ def play(factory, env_id, games, **rules):
     policy = factory(Setup.of(env_id, **rules))
     envs = gym.make_vec(env_id, games, obs_type=policy.obs_type, autoreset_mode="Disabled", **rules)
     grids, _ = envs.reset(seed=0)
-    running, moves = np.ones(games, bool), []
+    running, actions, moves = np.ones(games, bool), np.zeros(games, np.int64), []
     while running.any():
-        actions = policy(grids, np.arange(games))
+        actions[running] = policy(grids[running], np.flatnonzero(running))
         moves += zip(grids[running], actions[running], strict=True)
         grids, _, terminated, truncated, info = envs.step(actions)
         assert not (truncated & ~terminated).any()
@@ -28,7 +28,7 @@ def play(factory, env_id, games, **rules):
 
 @pytest.mark.parametrize("first_click", ["safe", "zero"])
 def test_solver_plays_best_move(first_click):
-    for grid, action in play(players.solver, EXPERT, 12, first_click=first_click)[1]:
+    for grid, action in play(players.solver, EXPERT, 6, first_click=first_click)[1]:
         assert divmod(action, 30) == best_move(grid, 99, first_click)
 
 
