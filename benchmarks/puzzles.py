@@ -26,7 +26,7 @@ CASES: dict[str, dict[str, Any]] = {
 }
 _EDGE = HIDDEN + 1
 
-Guesser = Callable[[np.ndarray], np.ndarray]
+Guesser = Callable[[np.ndarray], Any]
 """From the 3 x 3 neighbourhoods of the hidden cells to its liking for each. It draws among the best."""
 
 

@@ -14,6 +14,7 @@ RUNS = {
     "costs": (["--quick"], rf"`VecFrameStack` \| {RATE}, [\d.]+x", ["sb3_contrib"]),
     "dataset_speed": (["--quick"], rf"{RATE} steps per second, \d+% of Minari's", ["minari"]),
     "jax_speed": (["--quick"], r"[\d.]+x MinAtar Breakout", ["gymnax"]),
+    "puzzles": (["--puzzles", 5, "--training", 20], r"lookup table: 0\.\d\d; by level", []),
     "release": (
         [ROOT, "--only", "Breakout, 16", "--rounds", 1],
         rf"16 slots \| {RATE} \| [\d.]+x.* [\d.]+x",

@@ -45,7 +45,7 @@ def puzzles(
     each of the LEVELS, or of the DIFFICULTIES. Without it, each game gives the rarest level that it has.
     No puzzle has the board or the grid of a puzzle in `exclude`.
     """
-    n, rng = checks.whole_number("n", n, 0, math.inf), np.random.default_rng(checks.seed(seed))
+    n, seed = checks.whole_number("n", n, 0, math.inf), checks.seed(seed)
     split, prompt = checks.one_of("split", split, ("train", "test")), checked_prompt(prompt)
     column, wanted = _quotas(n, mix)
     env_id, arguments = text_id(env_id), {**DEFAULTS, **kwargs}
@@ -59,6 +59,7 @@ def puzzles(
         return grid.tobytes() not in taken_grids and _side(grid) == split
 
     rows: list[Row] = []
+    rng = np.random.default_rng([seed, split == "train"])  # so that one seed gives the splits other games
     games, fruitless = courses(rng, env_id, **arguments), 0
     while len(rows) < n:
         if (fruitless := fruitless + 1) > PATIENCE:
@@ -68,7 +69,7 @@ def puzzles(
                 "ask for fewer, or allow more tasks or a larger board"
             )
         course = next(games)
-        if (board_id := hashlib.sha256(course.board).hexdigest()[:16]) in taken_boards:
+        if (board_id := hashlib.sha256(course.board.tobytes()).hexdigest()[:16]) in taken_boards:
             continue
         if found := _most_wanted(course.positions, mines, column, wanted, is_fresh):
             grid, labels = found
@@ -101,10 +102,10 @@ def _quotas(n: int, mix: Mapping[Any, float] | None) -> tuple[str, dict[Any, int
     """The column that `mix` is about, and the most puzzles to take of each of its values."""
     if mix is None:
         return "level", dict.fromkeys(LEVELS, n)
-    by_name = isinstance(mix, Mapping) and any(isinstance(key, str) for key in mix)
-    column, kinds = ("difficulty", DIFFICULTIES) if by_name else ("level", tuple(LEVELS))
     if not isinstance(mix, Mapping):
         raise checks.ArgumentError(f"mix must be a dict of shares, such as {{1: 0.8, 2: 0.2}}, not {mix!r}")
+    by_name = any(isinstance(key, str) for key in mix)
+    column, kinds = ("difficulty", DIFFICULTIES) if by_name else ("level", tuple(LEVELS))
     for key in mix:
         if key not in kinds:
             raise ValueError(

@@ -8,6 +8,7 @@ import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 from rich.console import Console
@@ -19,9 +20,8 @@ from arcade_envs._util.files import writable_folder
 from arcade_envs._util.words import printable
 from arcade_envs.bench import LLM, Report, Result
 from arcade_envs.bench.entrants import entry_of
-from arcade_envs.bench.execution.chat import Chat, Reply
+from arcade_envs.bench.execution.chat import Chat, Ending, Reply
 from arcade_envs.bench.execution.tally import warn
-from arcade_envs.bench.job import distinct
 from arcade_envs.bench.outcomes import Outcome
 from arcade_envs.bench.run import execution_of
 from arcade_envs.minesweeper.analysis.positions import LEVELS
@@ -40,22 +40,19 @@ Answers = dict[int, tuple[Reply, float]]
 def quiz(models: Sequence[LLM], folder: Path, per_level: int | None, time_limit: float) -> Report:
     """A report in which each puzzle is an episode, which a certainly safe cell wins."""
     rows = test_set()
-    if per_level is not None:  # the rows take the levels in turn
-        rows = rows[
-            : len(LEVELS) * checks.whole_number("--per-level", per_level, 1, len(rows) // len(LEVELS))
-        ]
+    most = len(rows) // len(LEVELS)
+    per_level = checks.whole_number("--per-level", per_level, 1, most, also=(None,)) or most
+    rows = rows[: per_level * len(LEVELS)]  # they take the levels in turn
     time_limit = checks.real_number("--time-limit", time_limit, 0.001, math.inf)
     chats = [Chat(model.source, model.base_url, model.request, time_limit) for model in models]
     if not writable_folder(folder):
         raise PermissionError(f"cannot write answers in {folder}")
 
     results = []
-    for model, chat, name in zip(
-        models, chats, distinct(printable(each.source) for each in models), strict=True
-    ):
+    for model, chat in zip(models, chats, strict=True):
         answers = _answers(model, chat, rows, folder)
         records = [_record(row, *answers[number]) for number, row in enumerate(rows)]
-        results.append(Result(name, "win_rate", np.concatenate(records), {}))
+        results.append(Result(printable(model.source), "win_rate", np.concatenate(records), {}))
     levels = [row["level"] for row in rows]
     settings = {
         "arcade_envs": arcade_envs.__version__,
@@ -79,7 +76,8 @@ def _answers(model: LLM, chat: Chat, rows: list[Row], folder: Path) -> Answers:
         started = time.perf_counter()
         return number, chat(rows[number]["prompt"]), time.perf_counter() - started
 
-    heading = json.dumps({**_FORMAT, **entry_of(model), "test_set": frozen_hash()}, sort_keys=True).encode()
+    asked = {"model": model.source, "base_url": model.base_url, "request": dict(model.request)}
+    heading = json.dumps({**_FORMAT, **asked, "test_set": frozen_hash()}, sort_keys=True).encode()
     stem = re.sub(r"\W+", "_", model.source.lower())[-60:].strip("_")
     path = folder / f"{stem}-{hashlib.sha256(heading).hexdigest()[:12]}.jsonl"
     saved = path.read_bytes() if path.exists() else b""
@@ -95,13 +93,8 @@ def _answers(model: LLM, chat: Chat, rows: list[Row], folder: Path) -> Answers:
         try:
             for number, reply, seconds in bar.track(replies, len(waiting), description="Asking"):
                 answers[number], row = (reply, seconds), rows[number]
-                line = {
-                    "puzzle": number,
-                    "level": row["level"],
-                    "grade": _grade(row, reply),
-                    "seconds": seconds,
-                }
-                file.write(json.dumps(line | reply._asdict()).encode() + b"\n")
+                line = {"puzzle": number, "level": row["level"], "grade": _grade(row, reply)}
+                file.write(json.dumps({**line, **reply._asdict(), "seconds": seconds}).encode() + b"\n")
                 file.flush()
         except (KeyboardInterrupt, ConnectionError):
             warn(f"Interrupted with {len(answers)} answers saved. The same command resumes.")
@@ -110,11 +103,15 @@ def _answers(model: LLM, chat: Chat, rows: list[Row], folder: Path) -> Answers:
 
 
 def _read(saved: bytes) -> Answers:
+    """A damaged line, such as one that a crash cut short, is passed over, so its puzzle is asked again."""
     answers = {}
     for line in saved.splitlines():
-        with suppress(ValueError, KeyError, TypeError):  # the heading, or a line that a crash cut short
+        with suppress(ValueError, KeyError, TypeError):
             entry = json.loads(line)
-            answers[entry["puzzle"]] = Reply(*(entry[name] for name in Reply._fields)), entry["seconds"]
+            tokens = int(entry["prompt_tokens"]), int(entry["completion_tokens"])
+            if isinstance(entry["text"], str) and entry["ending"] in get_args(Ending):
+                reply = Reply(entry["text"], *tokens, entry["ending"])
+                answers[entry["puzzle"]] = reply, float(entry["seconds"])
     return answers
 
 

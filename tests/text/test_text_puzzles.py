@@ -47,8 +47,9 @@ def test_puzzles_are_repeatable_plain_data_without_repeats():
     assert text.puzzles(0, 0) == []
 
 
-def test_neighbouring_seeds_share_no_board():
-    assert not column(text.puzzles(60, 0), "board_id") & column(text.puzzles(60, 1), "board_id")
+def test_neighbouring_seeds_and_the_two_splits_of_a_seed_share_no_board():
+    rows = text.puzzles(30, 0) + text.puzzles(30, 1) + text.puzzles(30, 0, split="test")
+    assert len(column(rows, "board_id")) == 90
 
 
 def test_no_grid_is_in_both_splits_not_even_turned_or_on_a_turned_board():

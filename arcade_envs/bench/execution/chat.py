@@ -21,6 +21,7 @@ RETRIES = 5
 FIRST_PAUSE = 0.25  # seconds
 _SHORTEST_KEY = 8  # a shorter one is a placeholder, and may be a word of any answer
 
+Ending = Literal["answered", "cut", "refused"]
 Done = TypeVar("Done")
 
 
@@ -28,7 +29,7 @@ class Reply(NamedTuple):
     text: str
     prompt_tokens: int
     completion_tokens: int
-    ending: Literal["answered", "cut", "refused"]
+    ending: Ending
     """Only the text of a reply that was "answered" is an answer. A cut one ran out of tokens."""
 
 
@@ -109,11 +110,12 @@ def _read(completion: dict[str, Any]) -> Reply:
     choice, usage = completion["choices"][0], completion.get("usage") or {}
     if (reason := choice.get("finish_reason")) in ("error", "abort"):
         raise _ServerError(f"it gave up with the finish_reason {reason!r}")
-    message, tokens = choice["message"], [int(usage.get(name) or 0) for name in Reply._fields[1:3]]
+    message = choice["message"]
+    tokens = int(usage.get("prompt_tokens") or 0), int(usage.get("completion_tokens") or 0)
     content = message.get("content") or ""
     chunks = [{"type": "text", "text": content}] if isinstance(content, str) else content
     text = "\n".join(chunk["text"] for chunk in chunks if chunk["type"] == "text")
     refusals = [part["refusal"] for part in (message, *chunks) if part.get("refusal")]
     if refusals or reason in ("content_filter", "refusal"):
-        return Reply("\n".join(refusals) or text, tokens[0], tokens[1], "refused")
-    return Reply(text, tokens[0], tokens[1], "cut" if reason in ("length", "model_length") else "answered")
+        return Reply("\n".join(refusals) or text, *tokens, "refused")
+    return Reply(text, *tokens, "cut" if reason in ("length", "model_length") else "answered")
