@@ -5,6 +5,8 @@ The names of the files are the whole index. They sort in order of play, and a be
 
 import datetime
 import hashlib
+import os
+import re
 import secrets
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +18,7 @@ from arcade_envs._util.files import replacing
 SUFFIX = ".replay"
 MAX_BYTES = 50 * 10**6
 _BLOCK = 4096  # what the smallest file takes on a disk
-_NAMES = f"{'[0-9]' * 8}-{'[0-9]' * 6}-*{SUFFIX}"
+_NAME = re.compile(r"\d{8}-\d{6}-\d{6}-[0-9a-f]{6}(\.best-[0-9a-f]{12})?\.replay")
 _BEST = ".best-"
 
 
@@ -35,7 +37,7 @@ def new_name(when: datetime.datetime | None = None) -> str:
 
 def paths() -> list[Path]:
     """Oldest first. Files that a person has put there under other names are no part of the archive."""
-    return sorted(folder().glob(_NAMES))
+    return sorted((path for path in folder().glob("*") if _NAME.fullmatch(path.name)), key=str)
 
 
 def best_path(record: str) -> Path | None:
@@ -81,9 +83,11 @@ def _write(data: bytes, path: Path) -> Path:
 
 
 def _drop_the_oldest(spare: Path) -> None:
+    # A window waits for this, and there may be 12,000 files: too many to make a Path of each.
+    entries = [entry for entry in os.scandir(folder()) if _NAME.fullmatch(entry.name)]
     used = 0
-    for path in sorted(paths(), key=lambda path: (_BEST in path.name, path.name), reverse=True):
+    for entry in sorted(entries, key=lambda entry: (_BEST in entry.name, entry.name), reverse=True):
         with suppress(FileNotFoundError):  # another window may be doing the same
-            used += -(-path.stat().st_size // _BLOCK) * _BLOCK
-            if used > MAX_BYTES and _BEST not in path.name and path != spare:
-                path.unlink()
+            used += -(-entry.stat().st_size // _BLOCK) * _BLOCK
+            if used > MAX_BYTES and _BEST not in entry.name and entry.name != spare.name:
+                Path(entry).unlink()

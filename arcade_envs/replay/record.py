@@ -66,7 +66,7 @@ class Replay:
         skip_numba = len(self.actions) <= _FEW_ACTIONS and "numba" not in sys.modules
         backend = "numpy" if skip_numba and "numpy" in game_spec(self.env_id).backends else None
         arguments = self.arguments_with({"backend": backend, "render_mode": None} | overrides)
-        env = gym.make(self.env_id, **arguments).unwrapped
+        env = gym.make(gym.spec(self.env_id), **arguments).unwrapped  # by its id, an earlier version warns
         assert isinstance(env, GameEnv)
         self.begin(env.game)
         return env
