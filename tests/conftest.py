@@ -30,9 +30,10 @@ def repeatable_entropy(monkeypatch):
         torch.manual_seed(0)
 
 
-@pytest.fixture(params=arcade_envs.ENV_IDS.values(), ids=arcade_envs.ENV_IDS)
+@pytest.fixture(params=[name for name in arcade_envs.ENV_IDS if name not in ("intermediate", "expert")])
 def env_id(request):
-    return request.param
+    """Each game once. The larger boards differ only in size, and have tests of their own."""
+    return arcade_envs.ENV_IDS[request.param]
 
 
 @pytest.fixture(params=["numba", "numpy"])

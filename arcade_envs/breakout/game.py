@@ -22,12 +22,14 @@ _LIVES = Field(np.int64, (), 1, MAX_LIVES)
 class Breakout(Game):
     """The back ends play any wall, paddle and ball speed. This game keeps to the classic ones."""
 
-    spec, info_class, slot_arrays = SPEC, Info, ("slots", "past", "drawn")
+    spec, info_class, slot_arrays = SPEC, Info, ("slots", "past")
     options_class: ClassVar[type] = Options
     difficulty: ClassVar[Mapping[str, int]] = {"level": 0, "lives": 0}
     steps_directly = writes_changes = True
 
     options: Options
+    drawn: np.ndarray | None = None
+    """SLOT records (slots, frames): the games as the pictures of a kept output show them."""
 
     def _describe(self, size: int = layout.OBSERVATION_SIZE, fastest: int = 1) -> None:
         frames, picture = self.options.frame_stack, (pixels.SIZE, pixels.SIZE)
@@ -97,21 +99,23 @@ class Breakout(Game):
     def keeping_output(self) -> "Breakout":
         view = super().keeping_output()
         if self.options.obs_type == "pixels":
-            view.arrays = view.arrays._replace(
-                drawn=np.zeros((self.num_slots, self.options.frame_stack), SLOT)
-            )
-            view._step = view._typed_step()
+            view.drawn = np.zeros((self.num_slots, self.options.frame_stack), SLOT)
         return view
+
+    def select(self, slots: slice | np.ndarray) -> "Breakout":
+        part = super().select(slots)
+        part.drawn = None if self.drawn is None else self.drawn[slots]
+        return part
 
     def touch(self, slots: Any) -> None:
         super().touch(slots)
-        if self.arrays.drawn is not None:
-            self.arrays.drawn["ball_speed"][slots] = 0  # as in no game, so the pictures are drawn anew
+        if self.drawn is not None:
+            self.drawn["ball_speed"][slots] = 0  # as in no game, so the pictures are drawn anew
 
     def _draw(self, observations: np.ndarray) -> None:
         if self.options.obs_type == "pixels":
             shown = self.slots if self.arrays.past is None else pixels.recall(self.arrays.past, self.slots)
-            drawn = None if self.arrays.drawn is None else self.arrays.drawn.reshape(-1)
+            drawn = None if self.drawn is None else self.drawn.reshape(-1)
             self._rules.draw(shown.ravel(), observations.reshape(-1, pixels.SIZE, pixels.SIZE), drawn)
         else:
             super()._draw(observations)

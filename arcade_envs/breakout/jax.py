@@ -14,9 +14,9 @@ from gymnax.environments import environment
 from arcade_envs._util.checks import ArgumentError
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout import game as batch
-from arcade_envs.breakout import observations, physics, pixels, walls
+from arcade_envs.breakout import physics, pixels, walls
 from arcade_envs.breakout.options import MAX_LEVEL, MAX_LIVES, Options
-from arcade_envs.breakout.state import REWARDS, SLOT
+from arcade_envs.breakout.state import REWARDS, SLOT, vector_parts
 from arcade_envs.game import State, tightest
 from arcade_envs.jax.environment import LARGEST, GameEnvironment, draw_task, small_tasks
 from arcade_envs.jax.wide import Wide
@@ -141,7 +141,7 @@ class Breakout(GameEnvironment):
     def get_obs(self, state: EnvState, params: Any = None, key: Any = None) -> jax.Array:
         game, shape = vars(state), self.game.observation.shape
         if self.options.obs_type != "pixels":
-            parts = observations.vector_parts(jnp, self.settings, game, *shape)
+            parts = vector_parts(jnp, self.settings, game, *shape)
             return jnp.concatenate(parts, dtype=jnp.float32)
 
         def picture(shown: dict[str, jax.Array]) -> jax.Array:

@@ -5,7 +5,7 @@ import numpy as np
 from arcade_envs.agent import Policy, Setup
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout import state
-from arcade_envs.breakout.observations import Sight, setting_of
+from arcade_envs.breakout.sight import Sight, setting_of
 
 __all__ = ["aim", "follow", "planner"]
 

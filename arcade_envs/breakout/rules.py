@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from arcade_envs.breakout import observations, physics, pixels, walls
-from arcade_envs.breakout.state import Arrays
+from arcade_envs.breakout import physics, pixels, walls
+from arcade_envs.breakout.state import Arrays, vector_parts
 from arcade_envs.game import Output
 from arcade_envs.random import number, pick_task, uniform
 
@@ -57,7 +57,7 @@ def observe(arrays: Arrays, out: Output) -> None:
     if info.task is not None:
         info.task[:] = slots["task"]
     if vectors is not None:
-        np.concatenate(observations.vector_parts(np, settings, slots, vectors.shape[1]), axis=1, out=vectors)
+        np.concatenate(vector_parts(np, settings, slots, vectors.shape[1]), axis=1, out=vectors)
 
 
 def draw(slots: np.ndarray, pictures: np.ndarray, drawn: np.ndarray | None) -> None:

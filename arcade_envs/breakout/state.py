@@ -1,4 +1,4 @@
-"""The arrays that both back ends work on, and the layout of the vector observations."""
+"""The arrays that both back ends work on, and the vector observations that show them."""
 
 from typing import Any, NamedTuple
 
@@ -104,7 +104,6 @@ class Arrays(NamedTuple):
     settings: np.ndarray  # one SETTINGS record
     slots: np.ndarray  # one SLOT record per game
     past: Any = None  # SLOT records (slots, frame_stack), for frame stacks
-    drawn: Any = None  # the same: the games as the pictures of a kept output show them
 
 
 class Info(NamedTuple):
@@ -123,3 +122,31 @@ PADDLE_WIDTH, BALL_SPEED, WALLS_OBSERVATION_SIZE = range(WALL + c.ROWS * c.COLS,
 BRICK_SHARE = (1 / c.FULL_BRICKS).astype(np.float32)
 """One hit point, as a share of each classic brick's full number."""
 WALL_SHARE = np.float32(1 / c.MOST_HIT_POINTS)
+
+
+def vector_parts(xp: Any, settings: Any, game: Any, size: int) -> list[Any]:
+    """The vector observation of this size, in pieces to be joined along the last axis.
+
+    `xp` and `game` are as in `physics.py`.
+    """
+    axes = Axes(*(settings[name] for name in Axes._fields))
+    numbers = {
+        PADDLE_X: (game["paddle_x"] - axes.paddle_x_origin) * axes.position_scale,
+        BALL_X: (game["ball_x"] - axes.ball_x_origin * game["paddle_x"]) * axes.offset_scale,
+        BALL_Y: (game["ball_y"] - axes.ball_y_origin) * axes.position_scale,
+        BALL_VX: game["ball_vx"] * axes.velocity_scale,
+        BALL_VY: game["ball_vy"] * axes.velocity_scale,
+        SERVED: game["served"],
+        TIMER: xp.minimum(game["waited"] * settings["timer_scale"], 1.0),
+        LEVEL: 1.0 / game["level"],
+        SPEED: game["speed"] / VELOCITY_SCALE,
+        LIVES: xp.minimum(game["lives"] / game["first_lives"], 1.0),
+    }
+    brick_scale = np.float32(axes.brick_scale)
+    parts = [numbers[place][..., None] for place in range(BRICKS)]
+    parts.append(game["bricks"] * (brick_scale / xp.maximum(game["wall"], 1).astype(np.float32)))
+    if size > WALL:
+        parts.append(game["wall"] * (brick_scale * WALL_SHARE))
+        parts.append((game["paddle_width"][..., None] - axes.paddle_width_origin) * axes.offset_scale)
+        parts.append((game["ball_speed"][..., None] - axes.ball_speed_origin) * axes.ball_speed_scale)
+    return parts

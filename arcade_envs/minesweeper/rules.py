@@ -1,4 +1,8 @@
-"""The rules of Minesweeper in whole-array NumPy. `state.py` describes the arguments."""
+"""The rules of Minesweeper in whole-array NumPy. `state.py` describes the arguments.
+
+They follow two published desktop programs, in Pygame and in Tk, less their faults: here the first click is
+safe, flags alone cannot win, and a flagged cell never opens.
+"""
 
 import numpy as np
 

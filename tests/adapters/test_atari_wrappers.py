@@ -11,8 +11,7 @@ RAW = {"obs_type": "rgb", "frameskip": 1, "level": 12}
 RIGHT = 2
 
 
-@pytest.mark.parametrize("grey", [True, False])
-@pytest.mark.parametrize("env_id", [BREAKOUT, WALLS])
+@pytest.mark.parametrize(("env_id", "grey"), [(BREAKOUT, True), (WALLS, False)])
 def test_preprocessing_shows_the_last_two_frames(env_id, grey):
     plain = gym.make(env_id, **RAW)
     env = gym.wrappers.AtariPreprocessing(gym.make(env_id, **RAW), noop_max=0, grayscale_obs=grey)

@@ -11,6 +11,8 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
 from support import BREAKOUT, MINESWEEPER, assert_same, play, random_actions, run_python, short_games
 
+from arcade_envs.registry import find_id, known_ids
+
 
 @pytest.fixture
 def env(env_id, backend):
@@ -22,9 +24,11 @@ def game_from(env, seed):
     return b"".join(result[0].tobytes() for result in play(env, random_actions(env, 60)))
 
 
+@pytest.mark.parametrize("env_id", known_ids())
 def test_gymnasiums_checker_passes_without_a_warning(env_id, backend):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        warnings.filterwarnings("ignore", ".*is out of date")
         check_env(gym.make(env_id, backend=backend).unwrapped)
 
 
@@ -36,6 +40,13 @@ def test_the_checker_passes_on_the_other_observations(env_id, obs_type):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         check_env(gym.make(env_id, obs_type=obs_type).unwrapped, skip_render_check=True)
+
+
+def test_short_names_mean_the_newest_version_and_every_version_is_found():
+    assert [find_id(name)[-3:] for name in ("breakout", "walls", "Beginner")] == ["-v1", "-v1", "-v0"]
+    assert known_ids()[find_id("ArcadeEnvs/BreakoutWalls-v0")] == "walls" and len(known_ids()) == 7
+    with pytest.raises(ValueError, match="unknown environment 'CartPole-v1'; allowed: .*Breakout-v0"):
+        find_id("CartPole-v1")
 
 
 def test_results_are_new_objects_of_plain_types(env):

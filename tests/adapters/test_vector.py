@@ -11,7 +11,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
-from support import BREAKOUT, MINESWEEPER, assert_same, random_actions, short_games
+from support import BREAKOUT, EXPERT, MINESWEEPER, assert_same, random_actions, short_games
 
 from arcade_envs.vector import GameVectorEnv
 
@@ -50,6 +50,7 @@ def test_everything_equals_the_oracle(env_id, backend, mode):
     ("env_id", "arguments"),
     [
         (MINESWEEPER, {"moves": "all", "first_click": "zero", "obs_type": "grid"}),
+        (EXPERT, {}),
         (MINESWEEPER, {"no_guess": True, "obs_type": "rgb"}),
         (BREAKOUT, {"obs_type": "pixels", "repeat_action_probability": 0.3}),
         (BREAKOUT, {"obs_type": "rgb"}),

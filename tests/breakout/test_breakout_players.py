@@ -5,7 +5,7 @@ from support import BREAKOUT
 
 from arcade_envs.agent import Setup
 from arcade_envs.breakout import players
-from arcade_envs.breakout.observations import Sight
+from arcade_envs.breakout.sight import Sight
 
 
 def final_info(factory, seeds, **arguments):

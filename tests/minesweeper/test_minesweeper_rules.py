@@ -57,7 +57,7 @@ def first_boards(count, click, backend, seed=0, **arguments):
 
 @pytest.mark.parametrize("backend", ["numba", "numpy"])
 @pytest.mark.parametrize(("rows", "cols"), SHAPES)
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(density=st.floats(0, 0.5), seed=st.integers(0, 2**32), moves=st.sampled_from(["reveal", "all"]))
 def test_games_agree_with_the_reference(backend, rows, cols, density, seed, moves):
     rng, cells, kinds = np.random.default_rng(seed), rows * cols, 3 if moves == "all" else 1

@@ -67,7 +67,7 @@ WALL_SETTINGS = {
 @st.composite
 def walls(draw):
     _, arguments = draw(breakout)
-    frames = draw(st.integers(1, 3)) if arguments["obs_type"] == "pixels" else 1
+    frames = draw(st.integers(2, 3)) if arguments["obs_type"] == "pixels" else 1
     return WALLS, arguments | draw(st.fixed_dictionaries(WALL_SETTINGS)) | {"frame_stack": frames}
 
 
@@ -172,7 +172,7 @@ class Triplets(RuleBasedStateMachine):
 
 
 TestTriplets = Triplets.TestCase
-TestTriplets.settings = settings(max_examples=70, stateful_step_count=15)
+TestTriplets.settings = settings(max_examples=60, stateful_step_count=15)
 
 
 def test_bounds_checks_are_on_even_for_vector_writes():

@@ -4,7 +4,7 @@ import numpy as np
 
 from arcade_envs._util.jit import inline, kernel
 from arcade_envs.breakout.compiled.kernels import frame
-from arcade_envs.breakout.observations import is_coming
+from arcade_envs.breakout.sight import is_coming
 from arcade_envs.breakout.state import Arrays
 
 _is_coming = inline(is_coming)

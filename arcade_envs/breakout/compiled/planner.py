@@ -15,7 +15,7 @@ from arcade_envs.breakout import constants as c
 from arcade_envs.breakout import state
 from arcade_envs.breakout.compiled.kernels import frame, on_field
 from arcade_envs.breakout.game import Breakout
-from arcade_envs.breakout.observations import Sight, is_coming, setting_of, while_away
+from arcade_envs.breakout.sight import Sight, is_coming, setting_of, while_away
 
 BOUNCES = 3
 BEAM = 6

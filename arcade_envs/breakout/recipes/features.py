@@ -16,8 +16,8 @@ from arcade_envs.baselines.ppo import PlainPPO, Practice, Step
 from arcade_envs.baselines.recipe import Tensors
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout import state
-from arcade_envs.breakout.observations import Sight, is_coming, while_away
 from arcade_envs.breakout.recipes.state import EndlessLives, StatePPO
+from arcade_envs.breakout.sight import Sight, is_coming, while_away
 
 FRAMESKIP = 4
 GAPS = np.arange(-63, 64, 14, dtype=np.float32)

@@ -1,4 +1,4 @@
-"""The vector observations: how NumPy and JAX write them, and what players read from `state`."""
+"""What players read from `state` observations. Saved models name this module and `state.py`, so both stay."""
 
 from typing import Any, NamedTuple
 
@@ -6,34 +6,6 @@ import numpy as np
 
 from arcade_envs.breakout import constants as c
 from arcade_envs.breakout import state
-
-
-def vector_parts(xp: Any, settings: Any, game: Any, size: int) -> list[Any]:
-    """The vector observation of this size, in pieces to be joined along the last axis.
-
-    `xp` and `game` are as in `physics.py`.
-    """
-    axes = state.Axes(*(settings[name] for name in state.Axes._fields))
-    numbers = {
-        state.PADDLE_X: (game["paddle_x"] - axes.paddle_x_origin) * axes.position_scale,
-        state.BALL_X: (game["ball_x"] - axes.ball_x_origin * game["paddle_x"]) * axes.offset_scale,
-        state.BALL_Y: (game["ball_y"] - axes.ball_y_origin) * axes.position_scale,
-        state.BALL_VX: game["ball_vx"] * axes.velocity_scale,
-        state.BALL_VY: game["ball_vy"] * axes.velocity_scale,
-        state.SERVED: game["served"],
-        state.TIMER: xp.minimum(game["waited"] * settings["timer_scale"], 1.0),
-        state.LEVEL: 1.0 / game["level"],
-        state.SPEED: game["speed"] / state.VELOCITY_SCALE,
-        state.LIVES: xp.minimum(game["lives"] / game["first_lives"], 1.0),
-    }
-    brick_scale = np.float32(axes.brick_scale)
-    parts = [numbers[place][..., None] for place in range(state.BRICKS)]
-    parts.append(game["bricks"] * (brick_scale / xp.maximum(game["wall"], 1).astype(np.float32)))
-    if size > state.WALL:
-        parts.append(game["wall"] * (brick_scale * state.WALL_SHARE))
-        parts.append((game["paddle_width"][..., None] - axes.paddle_width_origin) * axes.offset_scale)
-        parts.append((game["ball_speed"][..., None] - axes.ball_speed_origin) * axes.ball_speed_scale)
-    return parts
 
 
 class Sight(NamedTuple):
