@@ -210,7 +210,9 @@ def test_a_models_games_outlast_an_edit_to_another_entrant(asked, write):
         ("23ccb624969f7d37", "ArcadeEnvs/Breakout-v0", ["random"], {"max_frames": 900}),
     ],
 )
-def test_a_checkpoint_of_version_2_resumes_with_more_time(name, env, entrants, settings, asked):
+def test_a_checkpoint_of_version_2_resumes_with_more_time(name, env, entrants, settings, asked, monkeypatch):
+    # By its name alone, as it must be for a run that records.
+    monkeypatch.delattr("arcade_envs.bench.execution.checkpoint._recognised_by_their_games")
     (stored,) = (Path(__file__).parent / "data").glob(f"bench-v2-{name}-*")
     Path("saved").mkdir()
     shutil.copy(stored, "saved")

@@ -22,6 +22,7 @@ from arcade_envs.bench.outcomes import RECORD, Endings, Played, from_columns, to
 
 VERSION = 3
 """Version 2 has the time limit in its name and not in its chunks. Version 1 has no first line either."""
+_SINCE_VERSION_2 = ("reward_point", "reward_hit", "reward_miss")  # arguments that its names cannot hold
 _KEPT_SECONDS = 30 * 24 * 3600
 _SAMPLES = (2, 64)  # episodes per entrant; the first few turn away another run's file quickly
 _OWN_FILES = "arcade_envs/"
@@ -39,8 +40,10 @@ class Checkpoint:
             raise PermissionError(f"cannot write checkpoints in {self.folder}")
         recording = job.record and [str(job.record), job.only_losses]
         self.run = f"bench-v{VERSION}-{_hash([settings | {'time_limit': None}, recording])}"
+        rules = {key: value for key, value in settings["env_kwargs"].items() if key not in _SINCE_VERSION_2}
+        former = settings | {"arcade_envs": "0.1.0", "env_kwargs": rules}
         self._runs_of_version_2 = {
-            f"bench-v2-{_hash([settings | {'arcade_envs': '0.1.0', 'time_limit': limit}, recording])}"
+            f"bench-v2-{_hash([former | {'time_limit': limit}, recording])}"
             for limit in (job.time_limit, DEFAULT_TIME_LIMIT, LLM_TIME_LIMIT)
         }
         self.files: dict[str, str] = {}
