@@ -40,5 +40,4 @@ SPEC = GameSpec(
     text_player=Late("arcade_envs.text.player:TextPlayer"),
     footage=Late("arcade_envs.minesweeper.analysis.turns"),
     reel=Late("arcade_envs.minesweeper.ui.reel:MinesweeperReel"),
-    offers=frozenset({"boards", "grading", "solvers", "text"}),
 )
