@@ -15,8 +15,8 @@ from arcade_envs.game.batch import Game
 
 SMALL, ROWS = 2**14, 16
 """Up to this many bytes, a row of a block of so many costs less than an allocation."""
-LARGE = 2**25
-"""From this many bytes up, `malloc` asks the system for fresh pages each time, which it must first zero."""
+LARGE = 2**20
+"""From this many bytes up, `malloc` may ask the system for fresh pages each time, which must be zeroed."""
 
 
 def new_outputs(game: Game) -> Iterator[Output]:

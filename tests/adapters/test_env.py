@@ -45,7 +45,7 @@ def test_the_checker_passes_on_the_other_observations(env_id, obs_type):
 def test_short_names_mean_the_newest_version_and_every_version_is_found():
     assert [find_id(name)[-3:] for name in ("breakout", "walls", "Beginner")] == ["-v1", "-v1", "-v0"]
     assert known_ids()[find_id("ArcadeEnvs/BreakoutWalls-v0")] == "walls" and len(known_ids()) == 7
-    with pytest.raises(ValueError, match="unknown environment 'CartPole-v1'; allowed: .*Breakout-v0"):
+    with pytest.raises(ValueError, match=r"unknown environment 'CartPole-v1'; allowed: .*Breakout-v0"):
         find_id("CartPole-v1")
 
 

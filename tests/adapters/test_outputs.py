@@ -8,13 +8,12 @@ import numpy as np
 import pytest
 from support import BREAKOUT, EXPERT, MINESWEEPER, WALLS, assert_same, random_actions
 
-SLOTS = 200
+SLOTS = 200  # 1.4 MB of pixels
 LEFT = np.ones(SLOTS, int)
 
 
 @pytest.fixture
-def envs(monkeypatch):
-    monkeypatch.setattr("arcade_envs.game.outputs.LARGE", 2**20)
+def envs():
     envs = gym.make_vec(BREAKOUT, SLOTS, obs_type="pixels")
     envs.reset(seed=0)
     return envs

@@ -17,6 +17,8 @@ _below = inline(random.below)
 _pick_task = inline(random.pick_task)
 _task_key = inline(random.task_key)
 
+_AHEAD = 6  # slots
+
 
 @kernel
 def reset(arrays: Arrays, which: np.ndarray) -> None:
@@ -33,6 +35,8 @@ def step(arrays: Arrays, actions: np.ndarray, restart: bool, out: Output) -> Non
     for slot in range(len(actions)):
         game, grid, clues = arrays.slots[slot], arrays.grids[slot], arrays.clues[slot]
         action, safe_left = actions[slot], game.safe_left
+        if patches and len(grid) > 2 * LANES and slot + 2 * _AHEAD < len(actions):
+            _fetch_ahead(arrays, actions, slot, planes, masks)
         over = _decided(game) | (game.steps >= settings.step_limit)
         if over:
             out.reward[slot] = 0.0
@@ -60,6 +64,18 @@ def observe(arrays: Arrays, out: Output) -> None:
     for slot in range(len(arrays.slots)):
         _write_info(arrays.slots[slot], slot, out.info, out.info.task)
         _write_cells(arrays, slot, out.observation, out.info.action_mask[slot])
+
+
+@inline
+def _fetch_ahead(arrays: Arrays, actions: np.ndarray, slot: int, planes: Any, masks: np.ndarray) -> None:
+    """A move touches five bytes that lie far apart. On large boards, waiting for them is most of its cost."""
+    near, far, cells = slot + _AHEAD, slot + 2 * _AHEAD, masks.shape[1]
+    simd.prefetch(arrays.grids[far], actions[far])
+    simd.prefetch(arrays.clues[far], actions[far])
+    simd.prefetch(masks[near], actions[near])
+    if planes is not None:
+        simd.prefetch(planes[near], HIDDEN * cells + actions[near])
+        simd.prefetch(planes[near], min(arrays.clues[near, actions[near]], HIDDEN) * cells + actions[near])
 
 
 @inline
