@@ -101,11 +101,13 @@ def test_the_command_reviews_the_last_game_into_json(tmp_path, capsys):
     assert main(["review", "--json", str(tmp_path / "review.json")]) == 0
     output = capsys.readouterr().out
     assert "Wrong: the last move risked 50%, and row 0, column 3 was safe" in output
+    assert "Why row 0, column 3 was safe at reveal 2:\n   1. The total leaves 1 mine to find" in output
     assert r"Ann\x1b[2J" in output
     content = json.loads((tmp_path / "review.json").read_text())
     expected = {"rows": 1, "cols": 4, "mines": 1, "won": False, "seconds": 2.5, "three_bv": 2}
     assert content.items() >= expected.items()
     assert content["moves"][1].items() >= {"row": 0, "col": 2, "risk": 0.5, "least_risk": 0}.items()
+    assert content["moves"][1]["better"] == content["moves"][1]["proof"]["cell"] == [0, 3]
 
 
 def test_a_folder_is_summed_up_and_its_bad_files_are_named(tmp_path, capsys):
