@@ -1,9 +1,9 @@
-"""Draw the learning curves of docs/results.md, from the records inside the shipped weights.
+"""Draw the learning curves of some runs, with one panel for each recipe and id.
 
-python -m benchmarks.curves docs/images/curves.png
+python -m benchmarks.curves docs/images/curves.png runs/quick runs/breakout-ppo-seed*
 """
 
-import sys
+import argparse
 from collections import defaultdict
 from pathlib import Path
 
@@ -12,13 +12,19 @@ from arcade_envs.baselines.curves import draw_curves
 from arcade_envs.loading.records import Record, read_record
 
 
-def main(path: str) -> None:
-    runs: dict[str, list[Record]] = defaultdict(list)
-    for file in sorted(WEIGHTS.glob("*.safetensors")):
-        if (record := read_record(file)).curves:
-            runs[f"{record.recipe} on {record.env_id}"].append(record)
-    draw_curves(runs, Path(path))
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("picture", type=Path)
+    parser.add_argument(
+        "runs", type=Path, nargs="*", help="folders or weights (default: the shipped weights)"
+    )
+    arguments = parser.parse_args()
+    panels: dict[str, list[Record]] = defaultdict(list)
+    for record in map(read_record, arguments.runs or sorted(WEIGHTS.iterdir())):
+        if record.curves:
+            panels[f"{record.recipe} on {record.env_id}"].append(record)
+    draw_curves(panels, arguments.picture)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

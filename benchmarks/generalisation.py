@@ -3,41 +3,44 @@
 python -m benchmarks.generalisation docs/images/generalisation.png
 """
 
-import sys
+import argparse
+from collections import defaultdict
 
 from matplotlib.figure import Figure
 
-from arcade_envs.baselines import train
-from arcade_envs.bench import Agent, bench
+from arcade_envs.baselines import load, train
+from arcade_envs.bench import play_here
+from benchmarks.timing import QUICK
 
-TASKS, STEPS, GAMES, SEED = (1, 10, 1000), 20_000, 1000, 2026
-UNSEEN = {"num_tasks": 10**9, "start_task": max(TASKS)}
-
-
-def win_rates(agents: list[Agent], tasks: dict[str, int]) -> list[float]:
-    report = bench("minesweeper", agents, episodes=GAMES, seed=SEED, env_kwargs=tasks, workers=1)
-    print(report)
-    return [100 * result.mean for result in report.results]
+SEED = 2026
 
 
-def main(path: str) -> None:
-    agents, own = [], []
-    for count in TASKS:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("picture")
+    parser.add_argument("--quick", **QUICK)
+    arguments = parser.parse_args()
+    counts, steps, games = ((10,), 1, 2) if arguments.quick else ((1, 10, 1000), 20_000, 1000)
+
+    lines = defaultdict(list)
+    for count in counts:
         tasks = {"num_tasks": count}
-        run = train("minesweeper", steps=STEPS, folder=f"runs/tasks-{count}", env_kwargs=tasks, episodes=0)
-        agents.append(Agent(run.folder, f"{count} tasks"))
-        own += win_rates(agents[-1:], tasks)
+        run = train("minesweeper", steps=steps, folder=f"runs/tasks-{count}", env_kwargs=tasks, episodes=0)
+        for label, rules in run.test_games().items():
+            won = play_here(load(run.setup, run.folder), "minesweeper", rules, games, SEED)
+            lines[label].append(100 * won.mean())
+            print(f"With {count:,} tasks in training, it wins {won.mean():.1%} on {label}.")
 
     figure = Figure(figsize=(5.5, 3.6), layout="constrained")
     axes = figure.add_subplot(xscale="log", xlabel="tasks in training", ylabel="games won, %", ylim=(-4, 110))
-    for label, rates in {"its own tasks": own, "unseen tasks": win_rates(agents, UNSEEN)}.items():
-        axes.plot(TASKS, rates, "o-", label=label)
-    axes.set_xticks(TASKS, [f"{count:,}" for count in TASKS])
-    axes.set_title(f"ppo on beginner Minesweeper, after {STEPS:,} steps", fontsize="medium")
+    for label, rates in lines.items():
+        axes.plot(counts, rates, "o-", label=label)
+    axes.set_xticks(counts, [f"{count:,}" for count in counts])
+    axes.set_title(f"ppo on beginner Minesweeper, after {steps:,} steps", fontsize="medium")
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
-    figure.savefig(path, dpi=90)
+    figure.savefig(arguments.picture, dpi=90)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()
