@@ -12,7 +12,9 @@ RUNS = {
     # script: its arguments, a pattern in what it prints or the picture that it draws, the libraries it needs
     "contact_sheet": (["walls.png"], "walls.png", []),
     "costs": (["--quick"], rf"`VecFrameStack` \| {RATE}, [\d.]+x", ["sb3_contrib"]),
+    "curves": (["curves.png"], "curves.png", ["sb3_contrib"]),
     "dataset_speed": (["--quick"], rf"{RATE} steps per second, \d+% of Minari's", ["minari"]),
+    "generalisation": (["tasks.png", "--quick"], "tasks.png", ["sb3_contrib"]),
     "jax_speed": (["--quick"], r"[\d.]+x MinAtar Breakout", ["gymnax"]),
     "puzzles": (["--puzzles", 5, "--training", 20], r"lookup table: 0\.\d\d; by level", []),
     "release": (
