@@ -1,6 +1,5 @@
 """Reviews and proofs in words."""
 
-import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
@@ -11,7 +10,7 @@ from arcade_envs.minesweeper.analysis.sentences import named
 
 _GUESSES = ("needless", "poor", "forced")
 _CAUSES = {kind: f"a {kind} guess" for kind in _GUESSES} | {"tangled": "a move too tangled to count"}
-_STEPS_IN_A_REVIEW, _LINE = 6, 100
+_STEPS_IN_A_REVIEW = 6
 
 
 def percent(chance: float) -> str:
@@ -22,17 +21,14 @@ def percent(chance: float) -> str:
 
 
 def numbered_steps(proof: Proof, most: int | None = None) -> list[str]:
-    """One entry for each step, or for the last `most` after one that sums up the others."""
+    """One line for each step, or for the last `most` after one that sums up the others."""
     steps = [(f"{number}.", step.text) for number, step in enumerate(proof.steps, 1)]
     if most and len(steps) > most + 1:
         early = proof.steps[:-most]
         mines, safe = sum(len(step.mines) for step in early), sum(len(step.safe) for step in early)
         found = counted(mines, "mine") + f" and {counted(safe, 'safe cell')}" * bool(safe)
         steps[:-most] = [(f"1-{len(early)}.", f"These steps find {found}.")]
-    return [
-        textwrap.fill(text, _LINE, initial_indent=f"{label:>5} ", subsequent_indent=" " * 6)
-        for label, text in steps
-    ]
+    return [f"{label:>5} {text}" for label, text in steps]
 
 
 def words_on(move: Move) -> str:
