@@ -8,7 +8,7 @@ __version__ = "0.1.0"
 _MINES = "arcade_envs.minesweeper.envs:MinesweeperEnv", "arcade_envs.minesweeper.envs:MinesweeperVectorEnv"
 _BREAKOUT = "arcade_envs.breakout.envs:BreakoutEnv", "arcade_envs.breakout.envs:BreakoutVectorEnv"
 _WALLS = "arcade_envs.breakout.envs:WallsEnv", "arcade_envs.breakout.envs:WallsVectorEnv"
-_LEARNABLE = {"obs_type": "centred", "reward_point": 0.0, "reward_hit": 0.02, "reward_miss": -1.0}
+_LEARNABLE: dict = {"obs_type": "centred", "reward_point": 0.0, "reward_hit": 0.02, "reward_miss": -1.0}
 
 register("minesweeper", "ArcadeEnvs/Minesweeper-v0", *_MINES, rows=9, cols=9, mines=10)
 register("intermediate", "ArcadeEnvs/MinesweeperIntermediate-v0", *_MINES, rows=16, cols=16, mines=40)

@@ -5,11 +5,11 @@ python -m benchmarks.release ../release
 """
 
 import argparse
-import functools
 import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,21 +21,18 @@ from benchmarks.timing import Case, random_play, safe_play, short
 HERE = Path(__file__).parents[1]
 SECONDS = 0.04
 WORK: dict[str, Callable[..., Case]] = {
-    name: functools.partial(play, game, slots, **arguments)
-    for name, play, game, slots, arguments in [
-        ("Breakout, 4,096 slots", random_play, "breakout", 4096, {}),
-        ("Breakout, 4,096 slots, frame skip 1", random_play, "breakout", 4096, {"frameskip": 1}),
-        ("Breakout, 16 slots", random_play, "breakout", 16, {}),
-        ("Breakout, gym.make", random_play, "breakout", None, {}),
-        ("Breakout pixels, 256 slots", random_play, "breakout", 256, {"obs_type": "pixels"}),
-        ("Breakout in NumPy", random_play, "breakout", 4096, {"backend": "numpy"}),
-        ("Walls, 4,096 slots", random_play, "walls", 4096, {}),
-        ("Beginner, 4,096 slots", random_play, "minesweeper", 4096, {}),
-        ("Beginner, 16 slots", random_play, "minesweeper", 16, {}),
-        ("Beginner, gym.make", random_play, "minesweeper", None, {}),
-        ("Expert, 4,096 slots", random_play, "expert", 4096, {}),
-        ("Expert, 4,096 slots, safe moves", safe_play, "expert", 4096, {}),
-    ]
+    "Breakout, 4,096 slots": partial(random_play, "breakout", 4096),
+    "Breakout, 4,096 slots, frame skip 1": partial(random_play, "breakout", 4096, frameskip=1),
+    "Breakout, 16 slots": partial(random_play, "breakout", 16),
+    "Breakout, gym.make": partial(random_play, "breakout", None),
+    "Breakout pixels, 256 slots": partial(random_play, "breakout", 256, obs_type="pixels"),
+    "Breakout in NumPy": partial(random_play, "breakout", 4096, backend="numpy"),
+    "Walls, 4,096 slots": partial(random_play, "walls", 4096),
+    "Beginner, 4,096 slots": partial(random_play, "minesweeper", 4096),
+    "Beginner, 16 slots": partial(random_play, "minesweeper", 16),
+    "Beginner, gym.make": partial(random_play, "minesweeper", None),
+    "Expert, 4,096 slots": partial(random_play, "expert", 4096),
+    "Expert, 4,096 slots, safe moves": partial(safe_play, "expert", 4096),
 }
 
 
@@ -43,7 +40,7 @@ def serve(checkout: str) -> None:
     """Time one round of each work that is named on standard input. A `*` before it asks for `copy=False`."""
     sys.path.insert(0, checkout)
 
-    @functools.lru_cache(2)
+    @lru_cache(2)
     def case(name: str) -> Case:
         return WORK[name[1:]](copy=False) if name.startswith("*") else WORK[name]()
 

@@ -116,7 +116,7 @@ def main() -> None:
     seconds, sizes = (0, BATCH_SIZES[:2]) if arguments.quick else (0.05, BATCH_SIZES)
     rates: Rates = defaultdict(dict)
     with timing.one_core():
-        heading = "work", "slots", "default", "`copy=False`", "gain", "copying alone"
+        heading: Sequence[str] = "work", "slots", "default", "`copy=False`", "gain", "copying alone"
         print_table(heading, beside_copying(sizes[-1], seconds))
         measurements = best_rates(list(our_cases(sizes)), seconds)
         for python in arguments.python:

@@ -60,7 +60,9 @@ class GameVecEnv(VecEnv):
             seed = int(np.random.randint(2**32, dtype=np.uint32))  # noqa: NPY002  `set_random_seed` seeds it
         if checks.is_list(seed):
             seeds, given = checks.seeds(seed, self.num_envs)
-            self._next_seeds = np.where(given, seeds.astype(object), None).tolist()
+            self._next_seeds = [
+                int(each) if known else None for each, known in zip(seeds, given, strict=True)
+            ]
         else:
             self._next_seeds = slot_seeds(checks.seed(seed), np.arange(self.num_envs)).tolist()
         return list(self._next_seeds)

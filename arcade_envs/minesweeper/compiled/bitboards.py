@@ -26,7 +26,7 @@ def fits(arrays: Arrays) -> bool:
 
 
 @inline
-def lay_mines(arrays: Arrays, layout_key: Any, count: int, clues: np.ndarray, click: int) -> None:
+def lay_mines(arrays: Arrays, layout_key: Any, count: Any, clues: np.ndarray, click: int) -> None:
     settings, cols = arrays.settings[0], np.uint64(arrays.settings[0].cols)
     spared = _cell(click) if settings.spare_first else (_ZERO, _ZERO)
     if settings.spare_neighbours:
