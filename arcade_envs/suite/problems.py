@@ -34,8 +34,7 @@ _MINES, _BREAKOUT, _WALLS = (
 )
 _UNSEEN = {"start_task": TASK_SPAN}  # beyond every task that a range starting at 0 can reach
 _LARGER = {"rows": 16, "cols": 16, "mines": 40}
-_FIVE_MINUTES = {"max_frames": 18_000}  # whole games of half an hour would cost more than the training
-_PIXELS = _FIVE_MINUTES | {"obs_type": "pixels", "frame_stack": 4, "repeat_action_probability": 0.25}
+_PIXELS = {"obs_type": "pixels", "frame_stack": 4, "repeat_action_probability": 0.25}
 
 PROBLEMS = {
     problem.name: problem
@@ -45,7 +44,7 @@ PROBLEMS = {
             _MINES,
             train_kwargs={},
             test_kwargs={**_UNSEEN},
-            steps=400_000,
+            steps=250_000,
             episodes=1024,
             player="solver",
             random=0.0,
@@ -56,7 +55,7 @@ PROBLEMS = {
             _MINES,
             train_kwargs={"num_tasks": 200},
             test_kwargs={**_UNSEEN},
-            steps=400_000,
+            steps=250_000,
             episodes=1024,
             player="solver",
             random=0.0,
@@ -67,7 +66,7 @@ PROBLEMS = {
             _MINES,
             train_kwargs={},
             test_kwargs=_UNSEEN | _LARGER,
-            steps=400_000,
+            steps=250_000,
             episodes=512,
             player="solver",
             random=0.0,
@@ -76,35 +75,35 @@ PROBLEMS = {
         Problem(
             "breakout",
             _BREAKOUT,
-            train_kwargs={**_FIVE_MINUTES},
-            test_kwargs={**_FIVE_MINUTES},
-            steps=100_000,
-            episodes=256,
+            train_kwargs={},
+            test_kwargs={},
+            steps=1_000_000,
+            episodes=128,
             player="aim",
-            random=498.4375,
-            reference=15691.3671875,
+            random=592.96875,
+            reference=234094.453125,
         ),
         Problem(
             "breakout-pixels",
             _BREAKOUT,
             train_kwargs={**_PIXELS},
             test_kwargs={**_PIXELS},
-            steps=1_000_000,
+            steps=2_000_000,
             episodes=64,
             player="aim",
-            random=167.96875,
-            reference=16052.5,
+            random=678.59375,
+            reference=239717.8125,
         ),
         Problem(
             "walls-200",
             _WALLS,
-            train_kwargs=_FIVE_MINUTES | {"num_tasks": 200},
-            test_kwargs=_FIVE_MINUTES | _UNSEEN,
-            steps=500_000,
+            train_kwargs={"num_tasks": 200},
+            test_kwargs={**_UNSEEN},
+            steps=2_000_000,
             episodes=256,
             player="aim",
-            random=797.96875,
-            reference=20298.671875,
+            random=879.3359375,
+            reference=553831.640625,
         ),
     )
 }

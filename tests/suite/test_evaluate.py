@@ -57,7 +57,7 @@ def test_a_function_gets_the_score_that_it_gets_through_gymnasium(tmp_path):
     problem, sizes = PROBLEMS["breakout"], set()
     envs = gym.make_vec(problem.env_id, problem.episodes, autoreset_mode="Disabled", **problem.test_kwargs)
     observations, _ = envs.reset(seed=[episode_seed(TEST_SEED, n) for n in range(problem.episodes)])
-    for _ in range(problem.test_kwargs["max_frames"] // 4):
+    for _ in range(108_000 // 4):
         observations, *_, info = envs.step(chase(observations))
 
     def watched(observations):
