@@ -28,6 +28,11 @@ RUNS = {
     "solver_tune": (["parts", "--parts", 4, "--games", 12], r"depth 4\n *-?\d\.\d{3},", []),
     "solver_wins": (["wins.json", "--rows", "8x8", "--games", 20], r"8x8: \d+ of 20", []),
     "speed": (["--quick", "--python", sys.executable, "--plot", "speed.png"], "speed.png", ["matplotlib"]),
+    "untuned": (
+        ["--learners", "dqn", "--seeds", 0, "--steps", 200, "--episodes", 2],
+        r"(?s)dqn, seed 0, 200 steps.*follow.*median of dqn is \d",
+        ["stable_baselines3"],
+    ),
 }
 RUN_BY_ANOTHER = {"__init__", "peers", "solver_lines", "timing"}
 
