@@ -1,1 +1,1 @@
-"""Baseline training scripts. Run them from a clone, as `python -m agents.NAME`."""
+"""Whole training scripts, to read and to copy. Run them from a clone, as `python -m agents.NAME`."""
