@@ -128,7 +128,7 @@ def packaged(env_id: str) -> dict[str, Late[Any]]:
 
 def plays_as(recipe: Recipe, env_id: str) -> str | None:
     """The packaged recipe that this one is, or of which it changes only the settings."""
-    names = {late.reference: name for name, late in reversed(packaged(env_id).items())}
+    names = {late.reference: name for name, late in packaged(env_id).items()}
     for kind in type(recipe).__mro__:
         if name := names.get(f"{kind.__module__}:{kind.__qualname__}"):
             return name

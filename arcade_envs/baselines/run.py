@@ -95,7 +95,9 @@ class Run:
 
     @property
     def setup(self) -> Setup:
-        given = self.record.env_kwargs | ({"obs_type": self.recipe.obs_type} if self.recipe.obs_type else {})
+        given = dict(self.record.env_kwargs)
+        if self.recipe.obs_type:
+            given["obs_type"] = self.recipe.obs_type
         setup = Setup.of(self.record.env_id, **given)
         if "max_episode_steps" in given:  # the batch's argument, and not the game's
             setup.env_kwargs["max_episode_steps"] = given["max_episode_steps"]
@@ -172,7 +174,7 @@ class Run:
         record = self.record
         start, cpu_start = monotonic() - record.seconds, process_time() - record.cpu_seconds
         if (exact := isinstance(learner, TorchLearner)) and not seconds:
-            learner.budget = steps  # type: ignore[attr-defined]
+            learner.budget = steps
 
         def progress() -> float:
             return min(record.seconds / seconds if seconds else learner.steps / steps, 1)

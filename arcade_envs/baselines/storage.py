@@ -12,11 +12,12 @@ import safetensors.torch
 import torch
 
 from arcade_envs._util.files import AnyPath
+from arcade_envs._util.words import printable
 from arcade_envs.agent import Policy, Setup
 from arcade_envs.baselines.recipe import Recipe, Tensors, packaged, recipe_class
 from arcade_envs.loading.conditions import StoredRun, recipes, stored_run
 from arcade_envs.loading.records import FORMAT_VERSION, RECORD_FILE, WEIGHTS_FILE, Record, read_record
-from arcade_envs.registry import game_spec
+from arcade_envs.registry import game_spec, known_ids
 
 WEIGHTS = Path(__file__).parent / "weights"
 OLD_CHECKPOINTS = ("model.zip", "checkpoint.pt")
@@ -33,8 +34,13 @@ def load(setup: Setup, source: AnyPath = "ppo") -> Policy:
     )
     path, named_recipe = run or StoredRun(Path(source).expanduser())
     file, record, tensors = _read_weights(path)
-    if game_spec(record.env_id).backends != game_spec(setup.env_id).backends:
-        raise ValueError(f"{source} was trained on {record.env_id}, and cannot play {setup.env_id}")
+    if (
+        record.env_id not in known_ids()
+        or game_spec(record.env_id).backends != game_spec(setup.env_id).backends
+    ):
+        raise ValueError(
+            f"{source} was trained on {printable(record.env_id)}, and cannot play {setup.env_id}"
+        )
     recipe = _recipe_of(record, named_recipe, path)
     if record.version < FORMAT_VERSION:
         tensors = recipe.upgraded(tensors)
@@ -47,7 +53,7 @@ def load(setup: Setup, source: AnyPath = "ppo") -> Policy:
             f"{source} was trained on {record.env_id}, and does not fit these observations or actions"
         ) from error
     weights = f"the shipped {file.name}" if file.parent == WEIGHTS else str(file)
-    policy.description = (
+    policy.description = printable(
         f"{record.recipe.rpartition(':')[2]}, which sees {recipe.sees}; {weights}, trained on {record.env_id}"
     )
     policy.files = [file, *path.glob(RECORD_FILE)]  # so that `bench` knows its inputs
@@ -100,7 +106,7 @@ class Checkpoint(NamedTuple):
 
 
 def write_checkpoint(path: Path, saved: Checkpoint) -> None:
-    parts = {"network": saved.network, **saved.optimizer}
+    parts = {"network": saved.network} | {str(number): state for number, state in saved.optimizer.items()}
     tensors = {f"{part}/{name}": tensor for part in parts for name, tensor in parts[part].items()}
     path.write_bytes(serialised(tensors, numbers=json.dumps(saved.numbers)))
 

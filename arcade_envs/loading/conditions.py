@@ -36,8 +36,8 @@ def recipes(env_id: str) -> dict[str, Late[Any]]:
 
 def former_names(env_id: str) -> dict[str, Late[Any]]:
     """The classes that stored runs and models name, under those names."""
-    plain = ("arcade_envs.baselines:PlainPPO", "arcade_envs.baselines.networks:NetworkPolicy")
-    return {**dict.fromkeys([PLAIN_PPO.reference, *plain], PLAIN_PPO), **game_spec(env_id).former_names}
+    plain = ("arcade_envs.baselines.networks:NetworkPolicy", "arcade_envs.baselines:PlainPPO")
+    return {**dict.fromkeys([*plain, PLAIN_PPO.reference], PLAIN_PPO), **game_spec(env_id).former_names}
 
 
 def stored_run(name: AnyPath, env_id: str) -> StoredRun | None:

@@ -52,7 +52,7 @@ def load_model(name: str, setup: Setup) -> Policy:
     return Model(network, envs.game, inputs, [path, statistics] if statistics else [path])
 
 
-def _read(path: Path, env_id: str) -> tuple[dict[str, Any], dict[str, Any]]:
+def _read(path: Path, env_id: str) -> tuple[dict[str, Any], Any]:
     """A model's attributes, and the weights of its policy."""
     if not path.is_file():
         raise FileNotFoundError(f"there is no file {path}")
