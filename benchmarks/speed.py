@@ -113,7 +113,7 @@ def main() -> None:
     parser.add_argument("--plot", type=Path, help="where to draw speed against the number of slots")
     parser.add_argument("--quick", **timing.QUICK)
     arguments = parser.parse_args()
-    seconds, sizes = (0, BATCH_SIZES[:2]) if arguments.quick else (0.05, BATCH_SIZES)
+    seconds, sizes = (0, BATCH_SIZES[:2]) if arguments.quick else (0.03, BATCH_SIZES)
     rates: Rates = defaultdict(dict)
     with timing.one_core():
         heading: Sequence[str] = "work", "slots", "default", "`copy=False`", "gain", "copying alone"
