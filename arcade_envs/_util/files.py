@@ -53,6 +53,25 @@ def writable_folder(folder: Path) -> bool:
 
 
 @contextmanager
+def reserved(folder: Path) -> Iterator[None]:
+    """Create the folder if need be, and keep every other run out of it, under any spelling of its path."""
+    import filelock  # which imports asyncio
+
+    if not writable_folder(folder):
+        raise PermissionError(f"cannot write in the folder {folder}")
+    try:
+        held = filelock.FileLock(lock := folder / ".lock").acquire(blocking=False)
+    except filelock.Timeout:
+        raise BlockingIOError(f"another run is using {folder}. Choose another folder") from None
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # on Windows, filelock removes it
+                lock.unlink()
+
+
+@contextmanager
 def replacing(destination: AnyPath) -> Iterator[Path]:
     """A draft to write, with the same suffix. Once complete, it takes the place and mode of `destination`.
 

@@ -27,9 +27,11 @@ from arcade_envs.loading.imports import import_callable
 _PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
 _BASE_URL = re.compile(r"https?://([\w.-]+|\[[\w:.%]+\])(:\d+)?(/[^@?#\s]*)?", re.IGNORECASE)
-_SECRET_FIELD = re.compile(  # a name in JSON, at any depth
-    r"""\"( auth | key | token | [\w-]* (api|access|auth|hf|session|subscription) [-_]? (key|token)
-        | [\w-]* (authorization|credential|password|secret) [\w-]* )":""",
+_SECRET_FIELD = re.compile(  # in JSON, at any depth: the name of a secret, or a value that is written as one
+    r"""\"( auth | key | token
+        | [\w-]* (api|access|auth|bearer|hf|private|refresh|session|subscription) [-_]? (key|token)
+        | [\w-]* (authorization|credential|password|secret) [\w-]*
+        | [\w-]+ (?=":\ "(bearer\ |sk-)) )":""",
     re.IGNORECASE | re.VERBOSE,
 )
 _SHORTEST_KEY = 16  # a shorter one may be a placeholder, such as the server's name
@@ -113,6 +115,11 @@ class LLM:
             raise ValueError(f"the request and the base URL must not hold the key; {_KEY_ADVICE}")
         if secret := _SECRET_FIELD.search(request):
             raise ValueError(f"a request is stored in the report, so it takes no {secret[1]}; {_KEY_ADVICE}")
+        for name in ("model", "messages", "stream"):
+            if self.request.get(name):
+                raise ValueError(
+                    f"a request takes no {name}, since it asks the named model for one whole reply"
+                )
 
 
 Entrant = Agent | Solver | Program | LLM

@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -123,9 +123,8 @@ class Job:
     def add_ladders(self) -> None:
         """Let each entrant play again, with the reference taking over one more skill each time."""
         reference, skills = Agent(str(game_spec(self.setup.env_id).reference)), self.contest.SKILLS
-        references = [
-            index for index, each in enumerate(self.entrants) if entry_of(each) == entry_of(reference)
-        ]
+        unnamed = [replace(each, name=None) for each in self.entrants]
+        references = [index for index, each in enumerate(unnamed) if each == reference]
         # A language model has no ladder, which would multiply its requests.
         climbers = [index for index, each in enumerate(self.entrants) if not isinstance(each, LLM)]
         if climbers and not references:

@@ -16,7 +16,7 @@ from arcade_envs.bench.entrants import LLM, Entrant, describe
 from arcade_envs.bench.execution.checkpoint import Checkpoint, still_valid
 from arcade_envs.bench.execution.pool import Pool, Turn
 from arcade_envs.bench.execution.process import Briefing
-from arcade_envs.bench.execution.recording import ReplayFolder
+from arcade_envs.bench.execution.recording import remove_uncounted_replays, replay_folder
 from arcade_envs.bench.execution.tally import Bars, Queue, Tally, warn
 from arcade_envs.bench.job import Job, make_job
 from arcade_envs.bench.parts import TextPlayer, contest_of, text_player_of
@@ -70,47 +70,40 @@ def bench(
 
     settings, tally = job.settings(names), Tally(job)
     checkpoint = Checkpoint(checkpoint_dir, job, settings)
-    replays = ReplayFolder(job, checkpoint.run, adopted=bool(checkpoint.of_version_2()))
     with ExitStack() as stack:
-        bars = stack.enter_context(Bars(tally, progress))
+        if job.record:
+            stack.enter_context(replay_folder(job.record, checkpoint.run, bool(checkpoint.of_version_2())))
+        bars = stack.enter_context(closing(Bars(tally, progress)))
         pool = stack.enter_context(closing(Pool(Briefing.of(job), workers or _available_cores())))
-        text_players, descriptions = _load(job, pool)
+        text_players = _load(job, pool, settings["entrants"])
         board_files = [*names, *(name.rpartition(":")[0] for name in names)]  # a list's boards are FILE:LINE
         check_outputs(outputs, [*board_files, *pool.briefing.files])
 
-        replays.claim()
         checkpoint.files = pool.briefing.files | _code_digest(job)
         if restart:
             checkpoint.remove()
         for played in [] if restart else still_valid(job, pool, checkpoint):
             tally.add(played)
-        replays.keep_only_those_of(tally)
+        remove_uncounted_replays(tally)
         bars.resume()
 
-        machines: Any = pool
-        if scheduler is not None:
-            from arcade_envs.bench.execution.cluster import Cluster
+        with closing(pool if scheduler is None else _cluster(scheduler, pool)) as machines:
+            execution = execution_of(
+                workers=machines.workers, batch_size=batch_size, cluster=machines is not pool
+            )
+            for player in text_players:
+                _collect(player.play_all(tally.waiting(player.entrant)), None, checkpoint, bars)
+            queue = Queue(tally, batch_size, execution["workers"])
+            _collect(machines.play_all(queue), queue, checkpoint, bars)
+        bars.close()
 
-            pool.close()
-            machines = stack.enter_context(closing(Cluster(scheduler, pool.briefing)))
-        execution = execution_of(
-            workers=machines.workers, batch_size=batch_size, cluster=machines is not pool
-        )
-        for player in text_players:
-            _collect(player.play_all(tally.waiting(player.entrant)), None, checkpoint, bars)
-        queue = Queue(tally, batch_size, execution["workers"])
-        _collect(machines.play_all(queue), queue, checkpoint, bars)
-
-    replays.keep_only_those_of(tally)
-    for entrant, description in descriptions.items():
-        settings["entrants"][entrant]["description"] = description
-    if job.ladders:
-        settings["reference"] = game_spec(env_id).reference
-    report = Report(settings, execution, tally.results())
-    if save:
-        save(report)
-    checkpoint.remove()
-    replays.release()
+        remove_uncounted_replays(tally)
+        if job.ladders:
+            settings["reference"] = game_spec(env_id).reference
+        report = Report(settings, execution, tally.results())
+        if save:
+            save(report)
+        checkpoint.remove()
     return report
 
 
@@ -120,29 +113,26 @@ def execution_of(**how: Any) -> dict[str, Any]:
     return {**how, "platform": platform.platform(), **versions}
 
 
-def _load(job: Job, pool: Pool) -> tuple[list[TextPlayer], dict[int, str]]:
-    """The language models' players, and what others say of themselves. A failure ends the run at once."""
-    text_players, descriptions = [], {}
+def _load(job: Job, pool: Pool, entries: list[dict[str, Any]]) -> list[TextPlayer]:
+    """The language models' players. What the others say of themselves is added to their `entries`."""
+    text_players = []
     for index in job.contenders:
         entrant = job.entrants[index]
         try:
             if isinstance(entrant, LLM):
                 text_players.append(text_player_of(job.setup.env_id)(job, index, entrant))
             elif description := pool.inspect(index):
-                descriptions[index] = description
+                entries[index]["description"] = description
         except ChildProcessError as error:
             raise ValueError(f"cannot load {describe(entrant)}: {error}") from None
-    return text_players, descriptions
+    return text_players
 
 
 def _code_digest(job: Job) -> dict[str, str]:
     """Of the entrants that are functions, whose code may be in no file."""
-    functions = [entrant.source for entrant in job.entrants if callable(entrant.source)]
-    return (
-        {"an entrant's function": hashlib.sha256(cloudpickle.dumps(functions)).hexdigest()}
-        if functions
-        else {}
-    )
+    if functions := [entrant.source for entrant in job.entrants if callable(entrant.source)]:
+        return {"an entrant's function": hashlib.sha256(cloudpickle.dumps(functions)).hexdigest()}
+    return {}
 
 
 def _collect(
@@ -163,6 +153,13 @@ def _collect(
     except (KeyboardInterrupt, ConnectionError):
         warn(f"Interrupted with {tally}. The same command resumes.")
         raise
+
+
+def _cluster(scheduler: str, pool: Pool) -> Any:
+    from arcade_envs.bench.execution.cluster import Cluster  # Dask is optional
+
+    pool.close()
+    return Cluster(scheduler, pool.briefing)
 
 
 def _available_cores() -> int:

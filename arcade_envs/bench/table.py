@@ -136,7 +136,7 @@ def _gaps(settings: Settings, results: list[Result]) -> Table:
     rows = (
         [f"{result.agent}: {skill}", figure(result.gap[skill], metric, "+"), span(interval, metric, "+")]
         for result, entrant in zip(results, settings["entrants"], strict=True)
-        if (entrant["kind"], entrant["source"]) != ("agent", reference)
+        if entrant["source"] != reference or any(result.gap.values())  # a user's function may share its name
         for skill, interval in result.gap_intervals.items()
     )
     return table([f"gap to {reference}", "points lost", "95% interval"], rows)

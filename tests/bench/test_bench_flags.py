@@ -93,6 +93,9 @@ def test_a_requests_value_is_json_or_else_a_string(text, value, bench_with):
         (f'--request=extra_headers={{"Authorization": "Bearer {SECRET}"}}', "takes no Authorization"),
         (f"--request=extra_headers={{Authorization: {SECRET}}}", "the value of extra_headers is no JSON"),
         (f'--request=tools=[{{"token": "{SECRET}"}}]', "takes no token"),
+        (f"--request=bearer_token={SECRET}", "takes no bearer_token"),
+        (f"--request=openai=sk-{SECRET}", "takes no openai"),
+        (f'--request=headers={{"X-Login": "Bearer {SECRET}"}}', "takes no X-Login"),
         (f"--request={SECRET}", "expected KEY=VALUE"),
     ],
 )
@@ -101,6 +104,12 @@ def test_a_secret_is_refused_and_not_quoted(option, complaint, bench_with, capsy
     errors = capsys.readouterr().err
     assert complaint in errors
     assert SECRET not in errors
+
+
+@pytest.mark.parametrize("field", ["model=another", "messages=[1]", "stream=true"])
+def test_a_request_cannot_change_who_is_asked_what(field, bench_with, capsys):
+    assert bench_with("--llm", "tiny", "--base-url", URL, "--request", field) == 2
+    assert f"takes no {field.partition('=')[0]}" in capsys.readouterr().err
 
 
 def test_the_key_is_recognised_under_any_name(monkeypatch):

@@ -89,6 +89,16 @@ def test_the_solver_need_not_be_an_entrant_and_given_boards_have_no_opening():
     assert plain.gap == {}
 
 
+def test_a_factory_that_is_called_solver_is_not_the_reference():
+    def solver(setup):
+        return on_planes(setup)
+
+    report = bench("minesweeper", Agent(solver), episodes=20, env_kwargs=SMALL, grade=True)
+    (mine,) = report.results
+    assert 0 < sum(mine.gap.values()) == pytest.approx(np.mean(wins(lambda grid: True, 20)) - mine.mean)
+    assert "solver: deductions" in str(report)
+
+
 def test_a_failure_under_help_is_told_and_costs_the_entrant_no_game(capsys):
     def trusts_its_opening(grid, mines):
         assert (grid == 9).all() or grid[2, 2] != 9

@@ -59,7 +59,7 @@ def test_a_crash_on_a_given_board_is_recorded_up_to_its_last_move():
 
 def test_a_failed_recording_is_said_and_costs_no_result(capfd):
     Path("file").touch()
-    with pytest.raises(PermissionError, match=r"cannot write replays in .*file"):
+    with pytest.raises(PermissionError, match=r"cannot write in the folder .*file"):
         bench("minesweeper", "random", record="file")
     with pytest.raises(ValueError, match="needs a folder to record in"):
         bench("minesweeper", "random", only_losses=True)
@@ -98,6 +98,17 @@ def test_a_folder_holds_the_games_of_one_run(write):
         with pytest.raises(FileExistsError, match="holds the games of another run"):
             record(**again)
     assert contents() == finished
+
+
+def test_a_folder_is_refused_while_a_run_that_has_no_games_there_yet_is_using_it():
+    def record(folder, **arguments):
+        no_losses = {"env_kwargs": {"mines": 0}, "only_losses": True}
+        return bench("minesweeper", "random", episodes=2, record=folder, **no_losses, **arguments)
+
+    with pytest.raises(BlockingIOError, match="another run is using"):
+        record("games", save=lambda report: record("games/../games", seed=1))
+    record("games")
+    assert contents() == {}
 
 
 def test_a_run_that_starts_over_keeps_no_loss_of_its_first_attempt(write):

@@ -73,6 +73,12 @@ def test_each_entrant_has_its_own_frame_stack():
     assert figures(report.results[0]) == [(steps, info["score"]) for steps, info in games]
 
 
+def test_the_report_names_an_entrant_that_does_not_see_the_observation_that_was_set():
+    for obs_type, is_named in ("pixels", True), ("state", False):
+        report = bench("breakout", "follow", episodes=1, env_kwargs={"obs_type": obs_type, "max_frames": 8})
+        assert ("follow: sees state" in str(report)) == is_named
+
+
 def test_a_run_plays_its_own_rules_on_unseen_tasks_under_a_name_like_a_recipes(capsys):
     pytest.importorskip("torch")
     from arcade_envs.baselines import train

@@ -79,9 +79,8 @@ class Checkpoint:
             with self.path.open("ab") as file:
                 if not file.tell():
                     file.write(json.dumps(self.files).encode())
-                file.write(
-                    f"\n{line}".encode()
-                )  # the break comes first, to end a line that a crash left open
+                # The break comes first, to end a line that a crash left open.
+                file.write(f"\n{line}".encode())
         except OSError as error:
             if not self._has_failed:
                 warn(f"Cannot write {self.path}: {error.strerror}. The run goes on, but may not resume.")

@@ -2,12 +2,13 @@
 
 import dataclasses
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
-from arcade_envs._util.files import DRAFT_PREFIX, writable_folder
+from arcade_envs._util.files import DRAFT_PREFIX, reserved
 from arcade_envs.bench.execution.tally import Tally, warn
 from arcade_envs.bench.job import Job, distinct
 from arcade_envs.bench.outcomes import Outcome
@@ -20,48 +21,34 @@ _GAME_FILE = re.compile(rf"(?P<stem>.*)-seed\d+-(?P<episode>\d+)({re.escape(SUFF
 _have_failed: set[Path] = set()
 
 
-class ReplayFolder:
+@contextmanager
+def replay_folder(folder: Path, run: str, adopted: bool) -> Iterator[None]:
     """It holds the games of one report. Until that is done, a hidden file tells which `run` may go on in it.
 
-    Without `job.record`, it does nothing. An `adopted` folder is of a run that an earlier release began.
+    An `adopted` folder is of a run that an earlier release began.
     """
-
-    def __init__(self, job: Job, run: str, adopted: bool) -> None:
-        self.job, self.run, self.folder = job, run, job.record
-        if not self.folder:
-            return
-        if not writable_folder(self.folder):
-            raise PermissionError(f"cannot write replays in {self.folder}")
-        mark = self.folder / _MARK
+    with reserved(folder):
+        mark = folder / _MARK
         is_ours = mark.read_bytes() == run.encode() if mark.exists() else adopted
-        games = (
-            path for path in self.folder.iterdir() if path.suffix == SUFFIX or _GAME_FILE.fullmatch(path.name)
-        )
-        if not is_ours and any(path.is_file() for path in games):
-            raise FileExistsError(f"{self.folder} holds the games of another run: record in a new folder")
+        files = filter(Path.is_file, folder.iterdir())
+        if not is_ours and any(path.suffix == SUFFIX or _GAME_FILE.fullmatch(path.name) for path in files):
+            raise FileExistsError(f"{folder} holds the games of another run: record in a new folder")
+        mark.write_text(run)
+        yield
+        mark.unlink(missing_ok=True)
 
-    def claim(self) -> None:
-        if self.folder:
-            (self.folder / _MARK).write_text(self.run)
 
-    def keep_only_those_of(self, tally: Tally) -> None:
-        """Remove the games that do not count: those that are to be played again, or whose entrant is out."""
-        if not self.folder:
-            return
-        outcomes = {
-            stem: records["outcome"] for stem, records in zip(_stems(self.job), tally.records, strict=True)
-        }
-        for path in self.folder.glob(f"{DRAFT_PREFIX}*"):  # of a worker that was ended as it wrote
-            path.unlink(missing_ok=True)
-        for path in filter(Path.is_file, list(self.folder.iterdir())):
-            if (game := _GAME_FILE.fullmatch(path.name)) and game["stem"] in outcomes:
-                episode = int(game["episode"])
-                if episode < self.job.episodes and outcomes[game["stem"]][episode] == Outcome.UNPLAYED:
-                    path.unlink()
-
-    def release(self) -> None:
-        if self.folder:
-            (self.folder / _MARK).unlink(missing_ok=True)
+def remove_uncounted_replays(tally: Tally) -> None:
+    """Those of games that are to be played again, or whose entrant was given up."""
+    job = tally.job
+    records = dict(zip(_stems(job), tally.records, strict=True))
+    for path in list(filter(Path.is_file, job.record.glob("*"))) if job.record else ():
+        if path.name.startswith(DRAFT_PREFIX):  # of a worker that was ended as it wrote
+            path.unlink()
+        elif (game := _GAME_FILE.fullmatch(path.name)) and game["stem"] in records:
+            episode = int(game["episode"])
+            if episode < job.episodes and records[game["stem"]]["outcome"][episode] == Outcome.UNPLAYED:
+                path.unlink()
 
 
 def _stems(job: Job) -> list[str]:

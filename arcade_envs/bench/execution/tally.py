@@ -126,12 +126,9 @@ class Bars:
         ]
         self.has_failed = set(tally.job.helped)  # whose failures are told with the results
         self.given_up = set(tally.job.helped)
-
-    def __enter__(self) -> "Bars":
         self.progress.start()
-        return self
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if not self.progress.disable:
             self.progress.stop()
 

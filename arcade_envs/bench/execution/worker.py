@@ -75,7 +75,7 @@ class Worker:
         """Load an entrant for every size of board. Returns all digests so far, and its descriptions."""
         sizes = {tuple(self.job.size(episode).items()) for episode in range(len(self.job.boards) or 1)}
         policies = (self._seat(entrant, dict(size)).policy for size in sorted(sizes))
-        descriptions = dict.fromkeys(str(getattr(policy, "description", "")) for policy in policies)
+        descriptions = dict.fromkeys(map(self._description, policies))
         return self.files, printable("; ".join(descriptions))
 
     def play(self, entrant: int, episodes: list[int]) -> np.ndarray:
@@ -89,6 +89,11 @@ class Worker:
         except FaultError:
             self._unseat(entrant)
             raise
+
+    def _description(self, policy: Policy) -> str:
+        """A policy sees what it asks for. Where the user has set another `obs_type`, the report says so."""
+        is_as_set = self.job.given_kwargs.get("obs_type", policy.obs_type) == policy.obs_type
+        return str(getattr(policy, "description", "" if is_as_set else f"sees {policy.obs_type}"))
 
     def _seat(self, index: int, size: dict[str, int]) -> Seat:
         self._unseat(index)
