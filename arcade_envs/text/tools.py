@@ -1,9 +1,9 @@
 """A whole game as a tool that a model calls."""
 
-import dataclasses
 import hashlib
 import json
 from collections import Counter
+from dataclasses import fields
 from typing import Any
 
 from arcade_envs.minesweeper.options import Options
@@ -11,7 +11,7 @@ from arcade_envs.text.answers import whole_number
 from arcade_envs.text.env import DEFAULT_ID, RULES, make
 
 _PROMPT = RULES + "Call the tool `reveal` on a hidden cell that is safe, until the game is over."
-_ARGUMENTS = ["max_illegal", *(field.name for field in dataclasses.fields(Options))]
+_ARGUMENTS = ["env_id", "max_illegal", "max_episode_steps", *(field.name for field in fields(Options))]
 
 
 class Tools:

@@ -172,6 +172,7 @@ def test_a_row_sets_the_arguments_of_its_own_game():
     tools = text.Tools(mines=8)
     assert "5 rows and 6 columns, which hides 4" in tools.reset(seed=0, rows=5, cols=6, mines=4, prompt=[])
     assert "9 rows and 9 columns, which hides 8" in tools.reset(seed=0, rows=None, mines=None, level=3)
+    assert "16 rows and 30 columns, which hides 8" in tools.reset(seed=0, env_id="expert")
 
 
 def test_rows_without_a_seed_give_a_group_one_game_and_a_new_one_each_time():
