@@ -197,6 +197,22 @@ def overlap(clues: Iterable[Clue]) -> set[int]:
     return {cell for one, other in itertools.combinations(clues, 2) for cell in one.cells & other.cells}
 
 
+def refutation(clues: Sequence[Clue], cell: int, is_mine: bool) -> list[Clue] | None:
+    """Suppose the opposite of a cell, and follow one clue at a time until the last cannot be met.
+
+    Returns the clues in that order, each with what was left of it at its turn, or None if that gets stuck.
+    """
+    safe, mines = ({cell}, set()) if is_mine else (set(), {cell})
+    followed, left = [], list(clues)
+    while len(left := [clue.given(safe, mines) for clue in left]) > 1:
+        if not (plain := [clue for clue in left if clue.need in (0, len(clue.cells))]):
+            return None
+        followed.append(plain[0])
+        left.remove(plain[0])
+        (mines if plain[0].need else safe).update(plain[0].cells)
+    return None if 0 <= left[0].need <= len(left[0].cells) else followed + left
+
+
 def fewest(clues: Sequence[Clue], cells: Iterable[int], layout: Set[int], work: Work) -> list[Clue] | None:
     """The fewest clues that settle one of these certain cells, the earlier in a tie. None if that takes long.
 

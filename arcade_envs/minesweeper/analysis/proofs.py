@@ -325,11 +325,16 @@ def _least(items: Sequence[Item], suffice: Callable[[list[Item]], bool]) -> list
 
 
 def _without_spares(chain: list[_Finding], goal: int) -> list[_Finding]:
-    """Drop each finding that is not the first to settle any cell that the rest needs."""
+    """Drop each finding that is not the first to settle any cell that the rest needs.
+
+    A finding by trial is the hardest to check, so it claims only those cells.
+    """
     first = {cell: finding for finding in reversed(chain) for cell in finding.safe | finding.mines}
-    kept, needed = [], {id(first[goal])}
+    kept, needed = [], {goal}
     for finding in reversed(chain):
-        if id(finding) in needed:
-            kept.append(finding)
-            needed.update(id(first[cell]) for cell in finding.premises)
+        if own := {cell for cell in needed & (finding.safe | finding.mines) if first[cell] is finding}:
+            needed.update(finding.premises)
+            by_trial = finding.larger is None and len(finding.clues) > 1
+            claims = {"safe": finding.safe & own, "mines": finding.mines & own} if by_trial else {}
+            kept.append(finding._replace(**claims))
     return kept[::-1]

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from arcade_envs._util.words import counted
-from arcade_envs.minesweeper.analysis.clues import TOTAL, Clue, overlap
+from arcade_envs.minesweeper.analysis.clues import TOTAL, Clue, overlap, refutation
 from arcade_envs.minesweeper.grids import Cell
+
+BY_TRIAL = "Try every way"
+"""How a step begins for which there is no shorter argument."""
 
 _MOST_NAMED = 12
 _NO_SHARING = ", with no room for a mine that counts for two"
@@ -38,8 +41,12 @@ def sentence(
     if len(clues) == 1:
         reason = _total_alone(total) if total else _one(clues[0], numbers(clues), int(grid.flat[clues[0].at]))
     elif larger is None:
+        cell, *other_cells = mines + safe
+        if not (total or other_cells) and (chain := refutation(clues, cell, bool(mines))):
+            fates = _listed([f"{numbers([clue])} would {_fate(clue)}" for clue in chain], "step")
+            return f"{all_claims.capitalize()}: if it were {'safe' if mines else 'a mine'}, {fates}."
         around = f"the total's {counted(total.need, 'remaining mine')}" if total else "mines"
-        return f"Try every way to fit {around} to {numbers(clues)}: each time, {all_claims}."
+        return f"{BY_TRIAL} to fit {around} to {numbers(clues)}: each time, {all_claims}."
     elif total:
         others = [clue for clue in clues if clue is not total]
         reason = _against_the_total(total, others, numbers(others), is_larger=clues[0] is total)
@@ -64,6 +71,14 @@ def _one(clue: Clue, name: str, number: int) -> str:
         return f"{name} {_ALL_ITS_MINES.get(number, f'has all {number} of its mines')}"
     need = counted(clue.need, "mine" if clue.need == number else "more mine")
     return f"{name} needs {need} and has only {counted(clue.need, 'cell')} left for {_them(clue.need)}"
+
+
+def _fate(clue: Clue) -> str:
+    if clue.need <= 0:
+        return "touch too many mines" if clue.need else "be full"
+    if clue.need > len(clue.cells):
+        return "run out of room"
+    return f"need its last {'cell' if clue.need == 1 else f'{clue.need} cells'}"
 
 
 def _against_the_total(total: Clue, clues: Sequence[Clue], names: str, is_larger: bool) -> str:

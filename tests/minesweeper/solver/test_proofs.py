@@ -49,7 +49,7 @@ def check(grid, mines, proof, lean=True):
         total = mines if step.uses_total else None
         assert claims.items() <= follows(grid, total, step.clues, known).items()
         if len(claims) <= 6 >= len(step.clues):
-            assert all(f"row {row}, column {col}" in step.text for row, col in [*step.clues, *claims])
+            assert all(f"row {row}, column {col}" in step.text.lower() for row, col in [*step.clues, *claims])
         assert step.text.isascii()
         if lean and 2 <= len(step.clues) <= 5:
             for fewer in itertools.combinations(step.clues, len(step.clues) - 1):
@@ -144,6 +144,14 @@ def test_the_positions_of_expert_games():
             "The 3 at row 1, column 2 still needs 3 mines, and at most 1 of them can lie beside the 1 at "
             "row 1, column 1, so row 0, column 3 and row 1, column 3 are mines; the last mine fills that "
             "number, so row 1, column 0 and row 0, column 0 are safe.",
+        ),
+        (
+            "HHHH HH1H HHH1 HH1H HHHH",
+            4,
+            (2, 1),
+            "Row 2, column 1 is safe: if it were a mine, the 1 at row 1, column 2 would be full; the 1 at "
+            "row 2, column 3 would need its last cell; and the 1 at row 3, column 2 would touch too many "
+            "mines.",
         ),
         ("1H", 1, (0, 0), "The cell at row 0, column 0 is open, so it is safe."),
     ],
