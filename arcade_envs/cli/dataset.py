@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     folder, settings = new_dataset_folder(arguments.dataset_id), dict(arguments.settings)
-    wanted = Setup.of(arguments.env, **settings).env_kwargs
+    wanted = settings | Setup.of(arguments.env, **settings).env_kwargs
     with tempfile.TemporaryDirectory() as scratch:
         games = Path(scratch, "games")
         report = bench(
@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
         )
         if missing := arguments.episodes - len(list(games.glob(f"*{SUFFIX}"))):
             raise ValueError(f"{counted(missing, 'game')} could not be played or recorded:\n{report}")
-        seen = {key: wanted[key] for key in _WHAT_IS_SEEN if key in wanted}
-        dataset = to_minari(games, arguments.dataset_id, **seen)
+        unrecorded = {key: wanted[key] for key in (*_WHAT_IS_SEEN, "max_episode_steps") if key in wanted}
+        dataset = to_minari(games, arguments.dataset_id, **unrecorded)
     size = f"{counted(dataset.total_episodes, 'episode')} and {counted(dataset.total_steps, 'step')}"
     print(f"Wrote {size} to {folder}")

@@ -55,8 +55,9 @@ def to_minari(replays: Source | Iterable[Source], dataset_id: str, **env_kwargs:
         raise ValueError("a dataset needs at least one replay with an action")
     (_, first, game), env, scores = entries[0], None, {}
     if all(_rules_of(other) == _rules_of(game) for other in {entry.game for entry in entries}):
-        env = gym.make(first.env_id, **first.arguments_with(env_kwargs))
-        scores = _reference_scores(first.env_id, json.dumps(dataclasses.asdict(game.options)))
+        env = gym.make(gym.spec(first.env_id), **first.arguments_with(env_kwargs))
+        rules = dataclasses.asdict(game.options) | {"max_episode_steps": env_kwargs.get("max_episode_steps")}
+        scores = _reference_scores(first.env_id, json.dumps(rules))
     observation_space, action_space = spaces_of(game)
     try:
         with warnings.catch_warnings():
@@ -100,6 +101,8 @@ def _entries(sources: Source | Iterable[Source], env_kwargs: dict[str, Any]) -> 
                 replay = footage.load().adapted(replay, env_kwargs)
             if not replay.actions:
                 continue
+            if 0 < (env_kwargs.get("max_episode_steps") or 0) < len(replay.actions):
+                raise ValueError(f"it has {len(replay.actions):,} steps")
             if (rules := repr((replay.env_id, replay.arguments))) not in games:
                 games[rules] = replay.make_env(**{"backend": None, **env_kwargs}).game
                 _check_fit(replay, games[rules], first=next(iter(games.values())))
@@ -198,17 +201,14 @@ def _reference_scores(env_id: str, arguments: str) -> dict[str, float]:
     """Minari's metadata for its normalised score, from the arguments in JSON."""
     if (reference := game_spec(env_id).reference) is None:
         return {}
-    setup = Setup.of(env_id, **json.loads(arguments))
-    low, high = (_mean_return(player, setup) for player in ("random", reference))
+    low, high = (_mean_return(player, env_id, json.loads(arguments)) for player in ("random", reference))
     scores = {"ref_min_score": low, "ref_max_score": high, "num_episodes_average_score": REFERENCE_GAMES}
     return scores if low != high else {}
 
 
-def _mean_return(player: str, setup: Setup) -> float:
-    policy = load_agent(player, setup)
-    envs = gym.make_vec(
-        setup.env_id, REFERENCE_GAMES, **arguments_for(policy, setup.env_id, setup.env_kwargs)
-    )
+def _mean_return(player: str, env_id: str, arguments: dict[str, Any]) -> float:
+    policy = load_agent(player, Setup.of(env_id, **arguments))
+    envs = gym.make_vec(env_id, REFERENCE_GAMES, **arguments_for(policy, env_id, arguments))
     (observations, _), total = envs.reset(seed=0), 0.0
     playing, actions = np.arange(REFERENCE_GAMES), np.zeros(REFERENCE_GAMES, np.int64)
     for _ in range(REFERENCE_STEPS):

@@ -98,6 +98,16 @@ def test_the_reference_scores_are_returns_under_the_datasets_own_rules():
         assert dataset.storage.metadata[key] == pytest.approx(100 / 3 + 20, abs=10)
 
 
+def test_a_limit_on_steps_holds_for_the_environment_and_the_reference_scores():
+    command = "dataset minesweeper short-v0 --agent random --episodes 2 --set max_episode_steps=2"
+    assert main(command.split()) == 0
+    dataset = minari.load_dataset("short-v0")
+    assert dataset.env_spec.max_episode_steps == 2
+    assert dataset.storage.metadata["ref_max_score"] < 1  # the solver seldom wins in two moves
+    with pytest.raises(ValueError, match=r"max_episode_steps.* steps"):
+        to_minari([persons_game()], "cut-v0", max_episode_steps=1)
+
+
 def test_games_with_different_rules_get_neither_an_environment_nor_scores():
     replays = []
     for mines in (10, 20):
