@@ -98,6 +98,5 @@ def _draw(path: Path, grid: np.ndarray, mines: int, chances: np.ndarray | None, 
 
     from arcade_envs.minesweeper.ui.viewer import draw_position
 
-    frame = draw_position(grid, mines, chances, best)
     with replacing(path) as draft:
-        pygame.image.save(pygame.surfarray.make_surface(frame.swapaxes(0, 1)), draft)
+        pygame.image.save(draw_position(grid, mines, chances, best), draft)

@@ -88,7 +88,7 @@ class Arcade:
     def _menu_over(self, controller: Play) -> Menu:
         if game := self._page_of(controller):
             self.chosen.turn_to(game, controller.env_id)
-        self.menu.can_go_back = True
+        self.menu.game_below = controller
         self.menu.refresh()
         return self.menu
 

@@ -10,6 +10,7 @@ from arcade_envs.agent import Setup
 from arcade_envs.display import widgets as w
 from arcade_envs.display.choices import Choice, Chosen
 from arcade_envs.display.drawing import Pen, Size, mix, scaled
+from arcade_envs.display.play import Play
 from arcade_envs.display.screen import Screen
 from arcade_envs.registry import find_id
 
@@ -39,7 +40,7 @@ class Menu(Screen):
         """`start` makes the controller of a page's game, from an id and its settings."""
         super().__init__()
         self.title, self.size, self.chosen, self._start = "Arcade", _SIZE, chosen, start
-        self.can_go_back = False
+        self.game_below: Play | None = None
         self._effects: dict[str, Callable[[], None]] = {}
         self._focus = -1  # the row that the keys change; the games are above the first
         self._typing = False
@@ -76,10 +77,13 @@ class Menu(Screen):
             self.sequel = self.chosen.page.screens[button].load()()
         elif button == "Play" and not self.problem:
             self.sequel = self._start(self.chosen.game, *self.game())
+        elif button == "Quit" and self.game_below and self.game_below.under_way():
+            self.running = False
+            self.game_below.push("Quit")  # which asks first
         elif button == "Quit":
             self.window.close()
         else:
-            super().push("Close" if button == "Back" and self.can_go_back else button)
+            super().push("Close" if button == "Back" and self.game_below else button)
 
     def advance(self) -> None:
         self.present(self._draw)
@@ -99,7 +103,7 @@ class Menu(Screen):
         note = self.problem or "Arrow keys and digits choose. Enter plays."
         area = pygame.Rect(left, _ACTIONS.top + 14, _CHOICES.right - left, _ACTIONS.height)
         w.paragraph(pen, note, 19, w.RED if self.problem else w.FAINT_INK, area)
-        actions = ["Quit", "Back", "Play"] if self.can_go_back else ["Quit", "Play"]
+        actions = ["Quit", "Back", "Play"] if self.game_below else ["Quit", "Play"]
         self.buttons.draw_row(pen, actions, _ACTIONS, lit=[] if self.problem else ["Play"])
         return pen
 

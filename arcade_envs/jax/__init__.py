@@ -12,6 +12,8 @@ with needs_extra("jax", "arcade_envs.jax"):
 
 __all__ = ["GameEnvironment", "LegacyStepAPIWrapper", "make"]
 
+_OF_GYMNASIUM = {"backend", "render_mode", "num_envs", "num_threads", "autoreset_mode", "copy"}
+
 
 def make(env_id: str, **arguments: Any) -> tuple[GameEnvironment, Any]:
     """A gymnax environment and its `EnvParams`, from an id and the arguments that `gym.make` takes."""
@@ -19,14 +21,7 @@ def make(env_id: str, **arguments: Any) -> tuple[GameEnvironment, Any]:
     spec = game_spec(env_id)
     if spec.jax is None:
         raise ValueError(f"{spec.name} has no JAX version")
-    for name in arguments.keys() & {
-        "backend",
-        "render_mode",
-        "num_envs",
-        "num_threads",
-        "autoreset_mode",
-        "copy",
-    }:
+    for name in arguments.keys() & _OF_GYMNASIUM:
         refuse(name, "it belongs to the Gymnasium environments")
     if arguments.get("obs_type") == "rgb":
         refuse("obs_type='rgb'", "Pygame draws those frames")

@@ -40,11 +40,6 @@ def paths() -> list[Path]:
     return sorted((path for path in folder().glob("*") if _NAME.fullmatch(path.name)), key=str)
 
 
-def best_path(record: str) -> Path | None:
-    """The replay of the best result under this name."""
-    return max(folder().glob(f"*{_tag(record)}"), default=None)
-
-
 def keep(data: bytes) -> Path:
     """Add a replay's bytes to the archive, and make them the last game."""
     keep_as_last(data)
@@ -65,15 +60,11 @@ def keep_as_last(data: bytes) -> None:
 
 def mark_best(path: Path, record: str) -> Path:
     """Exempt a kept game from the cap, in place of the former best under this name."""
-    tag = _tag(record)
+    tag = f"{_BEST}{hashlib.sha256(record.encode()).hexdigest()[:12]}{SUFFIX}"
     marked = path.rename(path.with_name(path.name.split(".")[0] + tag))
     for former in set(folder().glob(f"*{tag}")) - {marked}:
         former.rename(former.with_name(former.name.removesuffix(tag) + SUFFIX))
     return marked
-
-
-def _tag(record: str) -> str:
-    return f"{_BEST}{hashlib.sha256(record.encode()).hexdigest()[:12]}{SUFFIX}"
 
 
 def _write(data: bytes, path: Path) -> Path:

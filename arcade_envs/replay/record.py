@@ -49,6 +49,9 @@ class Replay:
         if self.env_id not in (known := known_ids()):  # gym.make would import whatever a file names
             raise ValueError(f"it is a game of {self.env_id!r}, which is none of {', '.join(known)}")
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"notes": {}} | state)  # which pickles of earlier releases lack
+
     @classmethod
     def starting(cls, env_id: str, game: Game, player: str = "") -> "Replay":
         """A replay without actions, which starts where a batch of one is now."""

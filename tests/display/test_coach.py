@@ -1,5 +1,6 @@
 """Hints, reviews, practice, drills and the history, as a person meets them."""
 
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from arcade_envs.display.drawing import WHITE
 from arcade_envs.display.widgets import RED
 from arcade_envs.minesweeper.analysis.positions import level_of
 from arcade_envs.minesweeper.codes import FLAG, HIDDEN
-from arcade_envs.minesweeper.ui import coach, tiles
+from arcade_envs.minesweeper.ui import coach, drills, tiles
 from arcade_envs.replay import archive, load_replay
 
 RIGHT = pygame.BUTTON_RIGHT
@@ -128,6 +129,14 @@ def test_esc_asks_in_the_middle_of_a_game_and_the_clock_waits(visitor, clock):
     assert not visitor.arcade.running
 
 
+def test_quit_in_the_menu_asks_too_while_a_game_waits_below(visitor):
+    game = visitor.screen
+    visitor.type("m q")
+    assert visitor.screen is game and game.question
+    visitor.type("return")
+    assert not visitor.arcade.running
+
+
 @pytest.fixture
 def review(visitor):
     """Of a game that was lost at column 5, while column 4 was safe."""
@@ -139,7 +148,7 @@ def review(visitor):
 
 def test_a_review_opens_on_the_mistake_with_the_better_cell_and_its_proof(review):
     headline, detail = review.screen.words()
-    assert headline == "A needless guess at 40%: row 0, column 4 was safe"
+    assert headline == "A needless guess at 40%, while row 0, column 4 was safe"
     assert detail.startswith("Step 2 of 2: The 1 at row 0, column 3")
     assert (review.ring_around((0, 5)), review.ring_around((0, 4))) == (RED, WHITE)
     assert review.sees((0, 3), tiles.LIT + 1)
@@ -176,6 +185,11 @@ def test_a_saved_position_is_played_on_every_layout_that_fits(review):
     assert all(len(mines) == 3 and mines[0] == 2 and mines[1] > 4 for mines in layouts)
 
 
+def test_a_position_without_a_total_takes_it_from_the_flag():
+    Path("bare.mine").write_text("H1HH\nHHHH\n")
+    assert Visitor("play --position bare.mine --mines 2").state("board").sum() == 2
+
+
 def test_a_position_that_cannot_be_saved_ends_no_review(review, monkeypatch):
     def refuse(*_):
         raise OSError("No space left on device")
@@ -210,6 +224,11 @@ def test_a_drill_has_its_level_and_ends_in_a_proof():
     assert visitor.ring_around(minesweeper.explain(drill.grid, 10).cell) == WHITE
     visitor.type("escape")
     assert visitor.screen is visitor.menu
+
+
+def test_the_hardest_drills_have_an_argument_and_not_only_a_trial_of_all_layouts():
+    proofs = [position.proof for position in itertools.islice(drills._endless("Level 5"), 5)]
+    assert all(level_of(proof) == 5 and "Try every way" not in proof.text for proof in proofs)
 
 
 def test_a_players_own_mistakes_come_back_as_drills(review):

@@ -16,6 +16,10 @@ from arcade_envs.minesweeper.ui import play as minesweeper_controls
 from arcade_envs.replay import archive, last_game_path, load_replay
 
 
+def best_games():
+    return archive.folder().glob("*.best-*")
+
+
 def test_the_last_game_is_kept_with_the_times_of_the_players_clock(clock):
     Path("board.txt").write_text("*...\n....\n..*.\n*...\n")
     visitor = Visitor("play minesweeper --board board.txt")
@@ -90,10 +94,10 @@ def test_every_finished_game_is_kept_and_the_best_outlives_the_cap(clock, best_f
     ]
     monkeypatch.setattr(archive, "MAX_BYTES", 0)
     win(7)
-    ((name, seconds),) = json.loads(best_file.read_text())["best"].items()
+    (seconds,) = json.loads(best_file.read_text())["best"].values()
     assert len(archive.paths()) == 2
     assert seconds == pytest.approx(5, abs=0.1)
-    assert load_replay(archive.best_path(name)).times[-1] == pytest.approx(seconds, abs=0.01)
+    assert load_replay(*best_games()).times[-1] == pytest.approx(seconds, abs=0.01)
 
 
 def test_a_best_score_keeps_its_replay_also_when_the_game_is_left():
@@ -101,7 +105,7 @@ def test_a_best_score_keeps_its_replay_also_when_the_game_is_left():
     visitor.type("space")
     visitor.screen.game.slots["score"] = 50
     visitor.type("left r")
-    assert load_replay(archive.best_path("breakout lives=3 level=1")).end["score"] == 50
+    assert load_replay(*best_games()).end["score"] == 50
 
 
 def test_a_failed_recording_ends_no_game(caplog):

@@ -11,6 +11,7 @@ import pygame
 import pytest
 
 from arcade_envs import ENV_IDS
+from arcade_envs.display.drawing import to_array
 from arcade_envs.minesweeper.ui import art, tiles
 from arcade_envs.minesweeper.ui.viewer import Layout, draw_position
 
@@ -124,7 +125,8 @@ def test_a_batch_too_large_to_draw_is_refused():
 
 
 def test_only_certain_cells_of_a_heat_map_show_0_or_100():
-    picture = draw_position([[1, 9, 9, 9, 9, 11]], 2, [[0, 0, 0.001, 0.999, 1, 0.5]], None)
+    grid, chances = np.array([[1, 9, 9, 9, 9, 11]]), np.array([[0, 0, 0.001, 0.999, 1, 0.5]])
+    picture = to_array(draw_position(grid, 2, chances, None))
     bright, muted = tiles.HEAT, tiles.INTERIOR_HEAT
     for col, tile in enumerate([1, bright + 0, muted + 1, muted + 99, bright + 100, muted + 50]):
         x, y, size, _ = Layout(1, 6).rect_of(0, col)

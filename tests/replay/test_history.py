@@ -19,9 +19,9 @@ BOARD = board_of("..*..*..")  # 3BV 4
 WIN, LOSS = [0, 3, 4, 7], [0, 2]
 
 
-def play(actions, seconds=3.0, folder=None, notes=None, player=""):
+def play(actions, seconds=3.0, folder=None, notes=None, player="", **rules):
     ticks = itertools.count(0, seconds / (len(actions) - 1))
-    env = gym.make(MINESWEEPER, rows=1, cols=8, mines=2, backend="numpy")
+    env = gym.make(MINESWEEPER, rows=1, cols=8, mines=2, backend="numpy", **rules)
     with Recorder(env, folder, player=player, clock=ticks.__next__, keep_last=folder is None) as env:
         env.notes = lambda: notes or {}
         env.reset(options={"board": BOARD})
@@ -44,8 +44,8 @@ def test_the_cap_drops_the_oldest_games_but_never_a_best_one_or_a_persons_own_fi
     play(WIN, 6).mark_best("tiny")
     play(WIN, 21)
     assert kept_times() == [18, 6, 21]
-    assert load_replay(archive.best_path("tiny")).times[-1] == 6
-    assert load_replay().times[-1] == 21 and own.exists() and archive.best_path("other") is None
+    assert [load_replay(path).times[-1] for path in archive.folder().glob("*.best-*")] == [6]
+    assert load_replay().times[-1] == 21 and own.exists()
 
 
 def test_a_game_that_is_left_is_kept_only_if_it_is_a_best():
@@ -56,7 +56,7 @@ def test_a_game_that_is_left_is_kept_only_if_it_is_a_best():
                 env.step(0)
             if best:
                 env.mark_best("breakout")
-    assert archive.paths() == [archive.best_path("breakout")]
+    assert [".best-" in path.name for path in archive.paths()] == [True]
     assert len(load_replay(last_game_path()).actions) == 3  # the other had barely begun
 
 
@@ -103,9 +103,15 @@ def test_kept_games_are_graded_once_and_give_back_their_mistakes(monkeypatch):
     newest, *_ = history.kept_games()
     assert len(graded) == 1
 
-    (mistake,) = history.mistakes([newest])
-    assert mistake.grid.tolist() == [[0, 1, 9, 9, 9, 9, 9, 9]]
-    assert (mistake.mines, mistake.cell, mistake.kind) == (2, (0, 2), "poor")
+    ((grid, mines),) = history.before_mistakes([newest])
+    assert (grid.tolist(), mines) == ([[0, 1, 9, 9, 9, 9, 9, 9]], 2)
+
+
+def test_each_rule_of_the_first_click_has_its_own_history(tmp_path, capsys):
+    for rule in ("safe", "any"):
+        play(WIN, folder=tmp_path, first_click=rule)
+    assert main(["review", str(tmp_path)]) == 0
+    assert {"1 x 8, 2 mines", "1 x 8, 2 mines, first click may lose"} < {*capsys.readouterr().out.split("\n")}
 
 
 @pytest.mark.parametrize("last", [("left", 7, 7), ("left", 7, 6)], ids=["lost", "won"])

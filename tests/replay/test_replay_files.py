@@ -3,6 +3,7 @@
 import dataclasses
 import gzip
 import json
+import pickle
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -35,6 +36,13 @@ def test_files_of_every_version_play_back(name, steps, notes):
     """The first two hold snapshots of version 1. `walls-v1` has version 2, an edit and a stack of frames."""
     replay = load_replay(Path(__file__).parent / "data" / f"{name}.replay")
     assert (len(list(replay.play(replay.make_env()))), replay.notes) == (steps, notes)
+
+
+def test_a_replay_that_was_pickled_without_notes_can_be_saved(path):
+    old = load_replay(path)
+    del old.notes
+    storage.save_replay(pickle.loads(pickle.dumps(old)), path)
+    assert load_replay(path).actions == old.actions
 
 
 def test_only_the_shortest_replays_are_played_by_numpy(path, monkeypatch):

@@ -13,7 +13,6 @@ from arcade_envs.minesweeper.analysis.proofs import Proof, prove
 from arcade_envs.minesweeper.codes import FIRST_CLICKS, HIDDEN
 from arcade_envs.minesweeper.grids import Cell, checked_position
 
-KINDS = ("safe", "forced", "poor", "needless", "tangled")
 MISTAKES = ("needless", "poor")
 
 _FAIR = 0.9  # a chance is clearly less than another if it is below this share of it
@@ -54,7 +53,7 @@ class Assessment:
     @cached_property
     def proof(self) -> Proof | None:
         """The easiest proof of a safe cell."""
-        return None if self.least_risk else self._proof_of(None)
+        return None if self.least_risk else self.proof_of(None)
 
     @cached_property
     def best(self) -> Cell:
@@ -70,7 +69,7 @@ class Assessment:
     def is_safe(self, cell: Cell) -> bool:
         if (risk := self.risk(cell)) is not None:
             return risk == 0
-        proof = self._proof_of(cell)
+        proof = self.proof_of(cell)
         return proof is not None and not proof.is_mine
 
     def grade(self, cell: Cell) -> Grade:
@@ -97,7 +96,8 @@ class Assessment:
         after_ours, after_solvers = (chance_to_win(self.grid, self.mines, at) for at in (cell, self.best))
         return not (after_ours and after_solvers) or _clearly_less(ours * after_ours, solvers * after_solvers)
 
-    def _proof_of(self, cell: Cell | None) -> Proof | None:
+    def proof_of(self, cell: Cell | None) -> Proof | None:
+        """As from `explain`, but None too if the position is too tangled."""
         try:
             return prove(self.grid, self.mines, cell, self.chances)
         except minesweeper.TooTangledError:

@@ -1,5 +1,6 @@
 """Many games of Minesweeper, summed up for each player and board, and the mistakes that were made in them."""
 
+import itertools
 import json
 import statistics
 from collections import defaultdict
@@ -12,10 +13,11 @@ import numpy as np
 
 from arcade_envs import __version__
 from arcade_envs._util.files import replacing
-from arcade_envs._util.words import counted, printable
+from arcade_envs._util.words import printable
 from arcade_envs.minesweeper.analysis.grading import MISTAKES
 from arcade_envs.minesweeper.analysis.review import Review, review
 from arcade_envs.minesweeper.analysis.turns import turns_of, unmarked
+from arcade_envs.minesweeper.analysis.wording import name_of_board
 from arcade_envs.minesweeper.codes import HIDDEN
 from arcade_envs.minesweeper.spec import SPEC
 from arcade_envs.registry import game_spec
@@ -50,25 +52,14 @@ class Played(NamedTuple):
 
     @classmethod
     def of(cls, path: Path, replay: Replay, graded: Review) -> "Played":
-        player, rules, date = graded.player, replay.arguments, replay.notes.get("date")
+        player, date = graded.player, replay.notes.get("date")
         if replay.notes.get("practice") or (np.array(replay.start["grid"]) < HIDDEN).any():
             player = f"{player} (practice)" if player else "practice"
-        board = f"{graded.rows} x {graded.cols}, {counted(graded.mines, 'mine')}"
-        board += (
-            ", no guessing" if rules["no_guess"] else ", opening start" * (rules["first_click"] == "zero")
-        )
+        board = name_of_board(replay.arguments | {"mines": graded.mines})
         pace = graded.seconds, graded.three_bv_per_second, graded.efficiency
         places = {kind: [n for n, move in enumerate(graded.moves) if move.kind == kind] for kind in MISTAKES}
         date = date if isinstance(date, float) else None
         return cls(path, player, board, graded.mines, graded.outcome, *pace, places, date)
-
-    @property
-    def needless(self) -> int:
-        return len(self.mistakes["needless"])
-
-    @property
-    def poor(self) -> int:
-        return len(self.mistakes["poor"])
 
 
 class Figures(NamedTuple):
@@ -98,8 +89,7 @@ class Figures(NamedTuple):
             over_wins(statistics.median, "seconds"),
             over_wins(statistics.fmean, "three_bv_per_second"),
             over_wins(statistics.fmean, "efficiency"),
-            statistics.fmean(game.needless for game in games),
-            statistics.fmean(game.poor for game in games),
+            *(statistics.fmean(len(game.mistakes[kind]) for game in games) for kind in MISTAKES),
         )
 
     def cells(self) -> list[str]:
@@ -117,6 +107,10 @@ class Standing(NamedTuple):
     games: list[Played]
 
     @property
+    def name(self) -> str:
+        return f"{printable(self.player)}: {self.board}" if self.player else self.board
+
+    @property
     def overall(self) -> Figures:
         return Figures.of(self.games)
 
@@ -130,14 +124,6 @@ class Standing(NamedTuple):
         earlier, recent = (part._asdict() for part in self.trend) if self.trend else (None, None)
         trend = {"earlier": earlier, "recent": recent}
         return {"player": self.player, "board": self.board, **self.overall._asdict(), **trend}
-
-
-class Mistake(NamedTuple):
-    grid: np.ndarray
-    """Before the move, and without marks."""
-    mines: int
-    cell: tuple[int, int]
-    kind: str
 
 
 def standings(games: Iterable[Played]) -> list[Standing]:
@@ -156,22 +142,19 @@ def table(standings: Iterable[Standing]) -> str:
 
     blocks = []
     for one in standings:
-        lines = [f"{printable(one.player)}: " * bool(one.player) + one.board, line("", COLUMNS)]
+        lines = [one.name, line("", COLUMNS)]
         parts = zip(("all", "earlier", "recent"), (one.overall, *(one.trend or ())), strict=False)
         blocks.append("\n".join(lines + [line(label, figures.cells()) for label, figures in parts]))
     return "\n\n".join(blocks)
 
 
-def mistakes(games: Iterable[Played]) -> Iterator[Mistake]:
-    """Each game is read only when its turn comes. One whose file has gone since is left out."""
+def before_mistakes(games: Iterable[Played]) -> Iterator[tuple[np.ndarray, int]]:
+    """Each grid, without marks, and its mines. A game whose file has gone is left out."""
     for game in games:
-        if kinds := {place: kind for kind, places in game.mistakes.items() for place in places}:
+        if places := sorted(itertools.chain(*game.mistakes.values())):
             with suppress(OSError, ValueError):
-                turns = turns_of(load_replay(game.path))
-                reveals = [(turn.before, cell) for turn in turns for cell in turn.reveals]
-                for place in sorted(kinds):
-                    grid, cell = reveals[place]
-                    yield Mistake(unmarked(grid), game.mines, divmod(cell, grid.shape[1]), kinds[place])
+                grids = [turn.before for turn in turns_of(load_replay(game.path)) for _ in turn.reveals]
+                yield from ((unmarked(grids[place]), game.mines) for place in places)
 
 
 def kept_games() -> Iterator[Played]:

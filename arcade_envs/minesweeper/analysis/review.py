@@ -8,7 +8,7 @@ import numpy as np
 from arcade_envs import minesweeper
 from arcade_envs.minesweeper.analysis.grading import Assessment
 from arcade_envs.minesweeper.analysis.proofs import Proof
-from arcade_envs.minesweeper.analysis.turns import Turn, pace_of, turns_of
+from arcade_envs.minesweeper.analysis.turns import Turn, turns_of
 from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN
 from arcade_envs.minesweeper.grids import Cell
 from arcade_envs.minesweeper.measures import three_bv
@@ -91,13 +91,23 @@ def review(replay: Replay) -> Review:
     outcome = "lost" if (grid == EXPLODED).any() else "won" if cleared else "unfinished"
     seconds, clicks = moves[-1].seconds if moves else None, three_bv(board) if board.sum() == mines else None
     game = replay.player, len(board), board.shape[1], mines
-    return Review(*game, outcome, seconds, clicks, survival, moves, *pace_of(replay, grid, seconds))
+    return Review(*game, outcome, seconds, clicks, survival, moves, *_pace(replay, grid, seconds))
 
 
 def mines_of(replay: Replay) -> int:
-    env = replay.make_light_env()
-    env.set_state(replay.end)
-    return env.observe()[1]["mines"]
+    """A snapshot has them wherever `configure` may have overruled the argument."""
+    return int(replay.end.get("mines", replay.arguments["mines"]))
+
+
+def _pace(replay: Replay, grid: np.ndarray, seconds: float | None) -> tuple[float | None, float | None]:
+    """The 3BV that a game cleared on its way to `grid`, per second and per click."""
+    if (np.array(replay.start["grid"]) < HIDDEN).any() or not (grid < HIDDEN).any():
+        return None, None
+    cleared = three_bv(np.array(replay.end["board"], bool), opened=grid < HIDDEN)
+    clicks = replay.notes.get("clicks")
+    if type(clicks) is not int or clicks < 1:
+        clicks = len(replay.actions)  # which leave out a person's clicks that changed nothing
+    return cleared / seconds if seconds else None, cleared / clicks
 
 
 def _is_promised_safe(replay: Replay, turn: Turn) -> bool:

@@ -13,7 +13,6 @@ import numpy as np
 from arcade_envs.minesweeper.codes import EXPLODED, FLAG, HIDDEN, QUESTION
 from arcade_envs.minesweeper.formats import FOOTAGE_SUFFIXES, read_footage
 from arcade_envs.minesweeper.formats.footage import Footage
-from arcade_envs.minesweeper.measures import three_bv
 from arcade_envs.minesweeper.state import neighbour_table
 from arcade_envs.registry import ENV_IDS
 from arcade_envs.replay.record import Replay
@@ -40,12 +39,6 @@ class Turn(NamedTuple):
         return sorted(opened, key=lambda cell: after[cell] == EXPLODED)
 
 
-class Pace(NamedTuple):
-    three_bv_per_second: float | None = None
-    efficiency: float | None = None
-    """3BV per click."""
-
-
 def turns_of(replay: Replay) -> Iterator[Turn]:
     """What the player saw and did. For another program's game that is its footage, and not our actions."""
     if replay.footage is not None:
@@ -59,17 +52,6 @@ def turns_of(replay: Replay) -> Iterator[Turn]:
         replay.step(env, index)
         grid = game.grids[0].reshape(game.shape).copy()
         yield Turn(replay.times[index] if replay.times else None, action % grid.size, before, grid)
-
-
-def pace_of(replay: Replay, grid: np.ndarray, seconds: float | None) -> Pace:
-    """Of a game that reached `grid` in `seconds`. Only the part of the 3BV that it cleared counts."""
-    if (np.array(replay.start["grid"]) < HIDDEN).any() or not (grid < HIDDEN).any():
-        return Pace()
-    cleared = three_bv(np.array(replay.end["board"], bool), opened=grid < HIDDEN)
-    clicks = replay.notes.get("clicks")
-    if type(clicks) is not int or clicks < 1:
-        clicks = len(replay.actions)  # which leave out a person's clicks that changed nothing
-    return Pace(cleared / seconds if seconds else None, cleared / clicks)
 
 
 def load(path: Path) -> Replay:

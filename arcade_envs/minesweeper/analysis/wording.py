@@ -1,7 +1,8 @@
 """Reviews and proofs in words."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from arcade_envs._util.words import counted, printable
 from arcade_envs.minesweeper.analysis.proofs import Proof
@@ -10,7 +11,13 @@ from arcade_envs.minesweeper.analysis.sentences import named
 
 _GUESSES = ("needless", "poor", "forced")
 _CAUSES = {kind: f"a {kind} guess" for kind in _GUESSES} | {"tangled": "a move too tangled to count"}
+_FIRST_CLICKS = {"safe": "", "zero": ", first click opens", "any": ", first click may lose"}
 _STEPS_IN_A_REVIEW = 6
+
+
+def name_of_board(rules: Mapping[str, Any]) -> str:
+    size = f"{rules['rows']} x {rules['cols']}, {counted(rules['mines'], 'mine')}"
+    return size + _FIRST_CLICKS[rules["first_click"]] + ", no guessing" * rules["no_guess"]
 
 
 def percent(chance: float) -> str:
@@ -37,11 +44,9 @@ def words_on(move: Move) -> str:
     if move.kind == "safe":
         return "Certainly safe"
     guess = "A certain mine" if move.risk == 1 else f"A {move.kind} guess at {percent(move.risk)}"
-    return (
-        f"{guess}: {_better(move)}"
-        if move.better
-        else f"{guess}; the least risk was {percent(move.least_risk)}"
-    )
+    if move.better:
+        return f"{guess}, while {_better(move)}"
+    return f"{guess}; the least risk was {percent(move.least_risk)}"
 
 
 def verdict(review: Review) -> str:

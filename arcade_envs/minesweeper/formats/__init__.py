@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 
 from arcade_envs._util import checks
 from arcade_envs._util.files import replacing
-from arcade_envs.minesweeper.codes import EXPLODED, HIDDEN, MAX_CELLS, MAX_SIDE
+from arcade_envs.minesweeper.codes import HIDDEN
 from arcade_envs.minesweeper.formats import compact, footage, positions, typed
 from arcade_envs.minesweeper.formats.footage import BINARY_SUFFIXES, Footage
 from arcade_envs.minesweeper.formats.lines import Line, decode, head_of, tidied
+from arcade_envs.minesweeper.grids import checked_position
 
 __all__ = ["BOARD_SUFFIXES", "MAX_FILE_BYTES", "read_board", "read_boards", "read_position", "write_position"]
 
@@ -63,12 +64,12 @@ def read_position(source: Source, mines: int | None = None) -> tuple[np.ndarray,
 
 
 def write_position(path: Source, grid: ArrayLike, mines: int) -> None:
-    """Save a grid in the codes of `obs_type="grid"`, and its total of mines, as a `.mine` file."""
-    shape = np.shape(grid)
-    if len(shape) != 2 or not 1 <= min(shape) <= max(shape) <= MAX_SIDE or np.size(grid) > MAX_CELLS:
-        raise ValueError(f"grid must have the shape (rows, cols) of a board, not {shape}")
-    codes = checks.array("grid", grid, np.int8, shape, 0, EXPLODED)
-    total = checks.whole_number("mines", mines, 0, int((codes >= HIDDEN).sum()))
+    """Save a grid in the codes of `obs_type="grid"`, and its total of mines, as a `.mine` file.
+
+    The format has no sign for an exploded mine, which is written as a flag.
+    """
+    codes, total = checked_position(grid, mines)
+    checks.whole_number("mines", total, 0, int((codes >= HIDDEN).sum()))
     with replacing(path) as draft:
         draft.write_bytes(positions.mine_file_text(codes, total).encode())
 

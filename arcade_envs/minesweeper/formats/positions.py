@@ -87,7 +87,6 @@ def mine_file_board(text: str) -> np.ndarray:
 
 
 def mine_file_text(grid: np.ndarray, mines: int) -> str:
-    """The format has no sign for an exploded mine, which is written as a flag."""
     signs = {HIDDEN: "H", QUESTION: "H", FLAG: "F", EXPLODED: "F"}
     rows = ("".join(signs.get(code, str(code)) for code in row) + "\n" for row in grid.tolist())
     return f"{grid.shape[1]}x{grid.shape[0]}x{mines}\n{''.join(rows)}"

@@ -4,20 +4,19 @@ import functools
 import itertools
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 import pygame
 
-from arcade_envs import minesweeper
 from arcade_envs.display import widgets
 from arcade_envs.display.drawing import WHITE, Pen
 from arcade_envs.display.screen import Screen
 from arcade_envs.minesweeper.analysis.grading import MISTAKES, Assessment, Grade
-from arcade_envs.minesweeper.analysis.history import kept_games, mistakes
+from arcade_envs.minesweeper.analysis.history import before_mistakes, kept_games
 from arcade_envs.minesweeper.analysis.positions import LEVELS, positions
-from arcade_envs.minesweeper.analysis.proofs import Proof, explain
+from arcade_envs.minesweeper.analysis.proofs import Proof
+from arcade_envs.minesweeper.analysis.sentences import BY_TRIAL
 from arcade_envs.minesweeper.analysis.wording import percent
 from arcade_envs.minesweeper.codes import FLAG, HIDDEN, MARK, REVEAL
 from arcade_envs.minesweeper.grids import Cell
@@ -160,20 +159,18 @@ def _endless(source: str) -> Iterator[Assessment | None]:
     """A person's mistakes come in rounds, each of which ends in None."""
     rng = np.random.default_rng()
     if source in _LEVELS:
-        yield from (
-            Assessment(grid, _MINES) for grid in positions(_LEVELS[source], rng, _ROWS, _COLS, _MINES)
-        )
+        for grid in positions(_LEVELS[source], rng, _ROWS, _COLS, _MINES):
+            position = Assessment(grid, _MINES)
+            if position.proof and BY_TRIAL not in position.proof.text:  # which would teach nothing
+                yield position
     while True:
         games = list(itertools.islice(kept_games(), _RECENT_GAMES))
-        for mistake in mistakes(games[index] for index in rng.permutation(len(games))):
-            yield Assessment(mistake.grid, mistake.mines)
+        shuffled = (games[index] for index in rng.permutation(len(games)))
+        yield from itertools.starmap(Assessment, before_mistakes(shuffled))
         yield None
 
 
 def _judge(position: Assessment, cell: Cell) -> Answer:
     """A safe cell gets its own proof, and a needless guess that of the cell to take instead."""
-    grade, proof = position.grade(cell), position.proof
-    if grade.kind == "safe":
-        with suppress(minesweeper.TooTangledError):
-            proof = explain(position.grid, position.mines, cell)
-    return Answer(cell, grade, proof)
+    grade = position.grade(cell)
+    return Answer(cell, grade, position.proof_of(cell) if grade.kind == "safe" else position.proof)

@@ -115,8 +115,7 @@ class History(Screen):
             self.buttons.rects[str(number)] = line = line.move(0, _ROW_HEIGHT)
             if number == self._chosen or self.buttons.hovered == str(number):
                 w.plate(pen, line, mix(w.PANEL, w.BLUE, 0.5 if number == self._chosen else 0.15))
-            name = f"{printable(standing.player)}: " * bool(standing.player) + standing.board
-            _draw_line(pen, line, name, standing.overall.cells(), w.INK)
+            _draw_line(pen, line, standing.name, standing.overall.cells(), w.INK)
 
 
 def _draw_line(pen: Pen, line: pygame.Rect, name: str, cells: Sequence[str], ink: Colour) -> None:

@@ -10,18 +10,17 @@ from arcade_envs.display.choices import ON_OFF, Choice, Page
 from arcade_envs.display.drawing import as_surface
 from arcade_envs.display.stored import Record, name_of_tasks
 from arcade_envs.game import Late
+from arcade_envs.minesweeper.analysis.wording import name_of_board
 from arcade_envs.minesweeper.codes import FLAG, HIDDEN
 from arcade_envs.minesweeper.ui.viewer import board_pixels
 
 _CUSTOM = "minesweeper"
 _LEVELS = {(9, 9, 10): "Beginner", (16, 16, 40): "Intermediate", (16, 30, 99): "Expert"}
-_FIRST_CLICKS = {"safe": "", "zero": ", first click opens", "any": ", first click may lose"}
 
 
 def title(rules: Mapping[str, Any]) -> str:
-    rows, cols, mines = size = rules["rows"], rules["cols"], rules["mines"]
-    how = _FIRST_CLICKS[rules["first_click"]] + ", no guessing" * rules["no_guess"]
-    return f"{_LEVELS.get(size, 'Custom')} Minesweeper: {rows} x {cols}, {mines:,} mines{how}"
+    level = _LEVELS.get((rules["rows"], rules["cols"], rules["mines"]), "Custom")
+    return f"{level} Minesweeper: {name_of_board(rules)}"
 
 
 def record(rules: Mapping[str, Any]) -> Record:

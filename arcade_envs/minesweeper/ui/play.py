@@ -51,12 +51,12 @@ def start(
     if board and position:
         raise ValueError("--board and --position both set the board: give one of them")
     if path := board or position:
+        total = settings.pop("mines", None) if position else None
         if given := [
             name for name in ("rows", "cols", "mines", "first_click", "no_guess") if name in settings
         ]:
-            flag = "--board" if board else "--position"
-            raise ValueError(f"{flag} takes the size and the mines from the file, so leave out {given[0]}")
-        deal = _deal_board(path) if board else _deal_position(path)
+            raise ValueError(f"{path} gives the size and the mines, so leave out {given[0]}")
+        deal = _deal_board(path) if board else _deal_position(path, total)
         mines = deal(0)[0]  # so that a bad file is refused before any window opens
         settings.update(rows=len(mines), cols=mines.shape[1], mines=int(mines.sum()), first_click="any")
     return MinesweeperController(env_id, settings, seed, deal)
@@ -67,8 +67,8 @@ def _deal_board(path: Path) -> Deal:
     return lambda _: (board, np.full(board.shape, HIDDEN))
 
 
-def _deal_position(path: Path) -> Deal:
-    grid, mines = minesweeper.read_position(path)
+def _deal_position(path: Path, total: int | None) -> Deal:
+    grid, mines = minesweeper.read_position(path, total)
     if (grid > QUESTION).any() or (grid >= HIDDEN).sum() == mines:
         raise ValueError(f"{path}: that game is over, so there is nothing to play")
 

@@ -4,10 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pygame
-from numpy.typing import ArrayLike
 
-from arcade_envs._util import checks
-from arcade_envs.display.drawing import WHITE, Colour, Pen, Size, as_surface, mix, new_surface, to_array
+from arcade_envs.display.drawing import WHITE, Colour, Pen, Size, as_surface, mix, new_surface
 from arcade_envs.display.window import at_least
 from arcade_envs.minesweeper.codes import EXPLODED, FLAG
 from arcade_envs.minesweeper.game import Minesweeper
@@ -106,19 +104,15 @@ def draw_observations(game: Minesweeper, out: np.ndarray) -> None:
 
 
 def draw_position(
-    grid: ArrayLike, mines: int, probabilities: ArrayLike | None, best: tuple[int, int] | None
-) -> np.ndarray:
-    """A position under its heat map, with a ring around the `best` cell, as uint8 (height, width, 3)."""
-    shape = np.shape(grid)
-    if len(shape) != 2:
-        raise ValueError(f"grid must have the shape (rows, cols), not {shape}")
-    tiles = checks.array("grid", grid, np.uint8, shape, 0, EXPLODED)
-    scene = Scene.of_grid(tiles, mines)
+    grid: np.ndarray, mines: int, chances: np.ndarray | None, best: Cell | None
+) -> pygame.Surface:
+    """A position under its heat map, with a ring around the `best` cell."""
+    scene = Scene.of_grid(grid, mines)
     if best is not None:
         scene.rings[best] = WHITE
-    if probabilities is not None:
-        scene.tiles = with_heat(tiles, checks.array("probabilities", probabilities, np.float64, shape, 0, 1))
-    return to_array(draw_scene(scene, Layout(shape[0], shape[1])))
+    if chances is not None:
+        scene.tiles = with_heat(scene.tiles, chances)
+    return draw_scene(scene, Layout(len(grid), grid.shape[1]))
 
 
 def draw_scene(scene: Scene, layout: Layout) -> pygame.Surface:

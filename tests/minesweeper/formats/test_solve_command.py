@@ -1,3 +1,4 @@
+import numpy as np
 import pygame
 import pytest
 
@@ -54,8 +55,9 @@ def test_it_draws_what_the_viewer_draws(solve, tmp_path):
     from arcade_envs.minesweeper.ui.viewer import draw_position
 
     assert solve("4x1x1\nH1HH\n", "--draw", str(tmp_path / "out.png"))[0] == 0
-    drawn = pygame.surfarray.array3d(pygame.image.load(tmp_path / "out.png")).swapaxes(0, 1)
-    assert (drawn == draw_position([[9, 1, 9, 9]], 1, [[0.5, 0, 0.5, 0]], (0, 3))).all()
+    expected = draw_position(np.array([[9, 1, 9, 9]]), 1, np.array([[0.5, 0, 0.5, 0]]), (0, 3))
+    drawn = pygame.image.load(tmp_path / "out.png")
+    assert pygame.image.tobytes(drawn, "RGB") == pygame.image.tobytes(expected, "RGB")
     assert solve("4x1x1\nH1HH\n", "--draw", str(tmp_path / "out.doc"))[0] == 2
 
 
