@@ -25,11 +25,13 @@ class TorchLearner:
         """The last update is cut short, so that `steps` ends here."""
         self._losses: list[Tensor] = []
 
-    def descend(self, loss: Tensor, learning_rate: float) -> None:
+    def descend(self, loss: Tensor, learning_rate: float, max_norm: float | None = None) -> None:
         for group in self.optimizer.param_groups:
             group["lr"] = learning_rate
         self.optimizer.zero_grad()
         loss.backward()
+        if max_norm:
+            nn.utils.clip_grad_norm_(self.network.parameters(), max_norm)
         self.optimizer.step()
         self._losses.append(loss.detach())
 

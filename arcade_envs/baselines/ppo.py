@@ -15,7 +15,7 @@ from arcade_envs.baselines.muon import Muon
 from arcade_envs.baselines.networks import BestAction, DenseNetwork
 from arcade_envs.baselines.recipe import Recipe, Tensors
 
-CLIP, VALUE_WEIGHT, MAX_SCALED_REWARD = 0.2, 0.5, 10
+CLIP, VALUE_WEIGHT, MAX_GRADIENT_NORM, MAX_SCALED_REWARD = 0.2, 0.5, 0.5, 10
 
 
 @dataclass
@@ -226,7 +226,8 @@ class PPO(TorchLearner):
                 gain = torch.minimum(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage).mean()
                 entropy = -(log_odds.exp() * log_odds).sum(0).mean()
                 value_error = nn.functional.mse_loss(values.flatten(), returns[rows])
-                self.descend(VALUE_WEIGHT * value_error - gain - recipe.entropy * entropy, learning_rate)
+                loss = VALUE_WEIGHT * value_error - gain - recipe.entropy * entropy
+                self.descend(loss, learning_rate, MAX_GRADIENT_NORM)
 
     def _see(self, observations: np.ndarray) -> Tensor:
         return self._tensor(self.recipe.inputs(observations))
