@@ -9,14 +9,13 @@ from pathlib import Path
 from time import monotonic, process_time
 from typing import Any
 
-import filelock
 import numpy as np
 import torch
 from rich.console import Console
 from rich.progress import Progress, TextColumn
 
 from arcade_envs._util import checks
-from arcade_envs._util.files import AnyPath, check_writable, replacing
+from arcade_envs._util.files import AnyPath, check_writable, replacing, reserved
 from arcade_envs._util.words import printable
 from arcade_envs.agent import Setup
 from arcade_envs.baselines.curves import EventFile, draw_curves
@@ -106,14 +105,7 @@ class Run:
     @contextmanager
     def opened(self) -> Iterator[None]:
         """Keep every other run out of the folder, and take over the progress that it holds."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        try:
-            held = filelock.FileLock(self.folder / ".lock").acquire(blocking=False)
-        except filelock.Timeout:
-            raise BlockingIOError(
-                f"another run is training in {self.folder}. Choose another folder"
-            ) from None
-        with held:
+        with reserved(self.folder):
             if (self.folder / RECORD_FILE).exists():
                 self._continue(read_record(self.folder))
             else:
@@ -195,9 +187,8 @@ class Run:
             while fits(*record.last_update):
                 passed, mark = mark, int(progress() * MARKS)
                 is_cheap = evaluating <= EVALUATION_SHARE * record.seconds
-                if (mark // QUARTER > passed // QUARTER or (mark > passed and is_cheap)) and fits(
-                    0, point_seconds
-                ):
+                is_due = mark // QUARTER > passed // QUARTER or (mark > passed and is_cheap)
+                if is_due and fits(0, point_seconds):
                     began = monotonic()
                     bar.update(task, description=self._add_point(learner, console))
                     evaluating += (point_seconds := monotonic() - began)

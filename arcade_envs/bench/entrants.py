@@ -21,7 +21,8 @@ import numpy as np
 from arcade_envs._util import checks
 from arcade_envs.agent import Factory, Policy, Setup
 from arcade_envs.bench.parts import contest_of
-from arcade_envs.loading import as_json, checked_policy, load_agent
+from arcade_envs.loading import checked_policy, load_agent
+from arcade_envs.loading.conditions import as_json
 from arcade_envs.loading.imports import import_callable
 
 _PACKAGE = Path(__file__).parents[1]

@@ -18,7 +18,7 @@ from arcade_envs._util.words import printable
 from arcade_envs.agent import Setup
 from arcade_envs.bench.entrants import LLM, Agent, Entrant, Program, Solver, as_entrant, describe, entry_of
 from arcade_envs.bench.parts import Contest, contest_of
-from arcade_envs.loading import as_json, make_setup, recorded_settings
+from arcade_envs.loading.conditions import as_json, make_setup, recorded_settings
 from arcade_envs.random import derive_seed, number
 from arcade_envs.registry import game_spec
 

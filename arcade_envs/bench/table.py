@@ -15,7 +15,7 @@ from arcade_envs._util.words import counted, printable
 from arcade_envs.bench.outcomes import FAILURES, OUTCOME_NAMES
 from arcade_envs.bench.results import Result, differences
 from arcade_envs.bench.statistics import Interval
-from arcade_envs.loading import notable_arguments
+from arcade_envs.loading.conditions import notable_arguments
 
 Settings = dict[str, Any]
 

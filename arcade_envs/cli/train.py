@@ -33,9 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="D",
         help="Torch's device (default: a GPU of any make, or the CPU)",
     )
-    add(
-        "--threads", type=int, metavar="N", help="Torch's CPU threads (default: 1 for ppo, else one per core)"
-    )
+    add("--threads", type=int, metavar="N", help="Torch's CPU threads (default: 1; for cnn, one per core)")
 
 
 def run(arguments: argparse.Namespace) -> None:

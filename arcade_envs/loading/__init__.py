@@ -13,11 +13,9 @@ from arcade_envs._util.files import AnyPath
 from arcade_envs.agent import Policy, Setup
 from arcade_envs.loading.conditions import (
     arguments_for,
-    as_json,
     built_in_names,
     describe_play,
     make_setup,
-    notable_arguments,
     recipes,
     recorded_settings,
     stored_run,
@@ -29,12 +27,9 @@ from arcade_envs.registry import game_spec
 
 __all__ = [
     "arguments_for",
-    "as_json",
-    "checked_policy",
     "describe_play",
     "load_agent",
     "make_setup",
-    "notable_arguments",
     "recorded_settings",
 ]
 

@@ -12,7 +12,7 @@ import gymnasium as gym
 from arcade_envs._util.files import AnyPath
 from arcade_envs.agent import Policy, Setup
 from arcade_envs.game import Late
-from arcade_envs.loading.records import RECORD_FILE, read_record
+from arcade_envs.loading.records import RECORD_FILE, WEIGHTS_FILE, Record, read_record
 from arcade_envs.registry import game_spec, known_ids
 
 TASK_SET = frozenset({"num_tasks", "start_task"})
@@ -69,15 +69,22 @@ def recorded_settings(names: Iterable[AnyPath], env_id: str, given: Iterable[str
         left_out |= TASK_SET
     runs: dict[str, dict[str, Any]] = {}
     for name in names:
-        run = stored_run(name, env_id)
-        if run and (run.path.is_file() or (run.path / RECORD_FILE).is_file()):
-            record = read_record(run.path)
-            if same_game(record.env_id, env_id):
-                runs[str(name)] = without(record.env_kwargs, left_out)
+        record = _record_of(name, env_id)
+        if record and same_game(record.env_id, env_id):
+            runs[str(name)] = without(record.env_kwargs, left_out)
     first = next(iter(runs.values()), {})
     if any(arguments != first for arguments in runs.values()):
         raise ValueError(f"these runs were trained with different arguments, so --set must choose: {runs}")
     return first
+
+
+def _record_of(name: AnyPath, env_id: str) -> Record | None:
+    if not (run := stored_run(name, env_id)):
+        return None
+    if run.path.is_file() or (run.path / RECORD_FILE).is_file():
+        return read_record(run.path)
+    weights = run.path / WEIGHTS_FILE  # which may be all that was copied of a run
+    return read_record(weights) if weights.is_file() else None
 
 
 def without(arguments: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:

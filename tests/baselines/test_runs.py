@@ -94,7 +94,7 @@ def record(folder="run"):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.name != ".lock"}
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
 
 @pytest.fixture(scope="module", params=TINY)
@@ -121,6 +121,8 @@ def test_a_run_in_a_folder_called_ppo_is_evaluated_on_its_own_and_on_unseen_task
     assert load_agent("ppo", Setup.of(MINESWEEPER)).files[0].parent == baselines.WEIGHTS
     assert recorded_settings(["ppo"], MINESWEEPER) == {}
     assert recorded_settings(["./ppo"], MINESWEEPER, ["start_task"])["num_tasks"] == 10
+    Path("ppo/run.json").unlink()  # the weights alone still play, and by the same rules
+    assert recorded_settings(["./ppo"], MINESWEEPER) == {"first_click": "zero"}
 
 
 def test_the_curve_is_the_score_of_real_games_in_the_record_the_log_and_the_picture(trained):
@@ -248,7 +250,7 @@ def test_a_second_run_is_refused_the_folder_under_any_spelling(capsys):
         Path("link").symlink_to("run")
         for spelling in ("run", "link", "run/../run/", Path("run").absolute()):
             assert train(folder=spelling) == 2
-            assert "another run is training" in capsys.readouterr().err
+            assert "another run is using" in capsys.readouterr().err
     assert contents("run") == {} and train("--steps", 1) == 0
 
 
