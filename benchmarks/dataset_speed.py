@@ -50,7 +50,7 @@ def compare(env: str, player: str, games: int, rounds: int, folder: Path) -> Non
     print(
         f"{games:,} games of {player} on {env}: {short(dataset.total_steps / whole)} steps per second, "
         f"{writing / whole:.0%} of Minari's {short(dataset.total_steps / writing)}. "
-        f"The first call took {first - whole:.1f} s more."
+        f"The first call took {first:.1f} s, and the quickest {whole:.1f} s."
     )
 
 
