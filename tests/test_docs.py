@@ -16,7 +16,7 @@ from support import ROOT, run_python
 from arcade_envs.cli.commands import main, parse
 from arcade_envs.registry import find_id
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 OURS = re.compile(r"arcade-envs |make |python -m (agents|benchmarks)\.|(ba)?sh |\.ci/")
 NEEDS = {
     "AtariPreprocessing": "cv2",
