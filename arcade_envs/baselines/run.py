@@ -130,7 +130,7 @@ class Run:
             print("The same command carries on from there.")
             raise
         draw_curves({f"{self.name} on {record.env_id}": [record]}, self.picture)
-        real = f", in which the games took {record.game_steps:,}," if record.game_steps else ""
+        real = f" ({record.game_steps:,} steps of the games)" if record.game_steps else ""
         print(f"Trained for {record.steps:,} steps{real} in {record.cpu_seconds / 60:.1f} CPU minutes.")
         print(f"The weights and {self.picture.name} are in {self.folder}.")
 
