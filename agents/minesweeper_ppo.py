@@ -15,6 +15,8 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import configure
 from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
 from torch import Tensor
 
 from arcade_envs import ENV_IDS
@@ -27,12 +29,23 @@ CHECKPOINTS = 5
 HIDDEN_PLANE = 9
 
 
+class CappedReward(VecEnvWrapper):
+    """A learner that looks only a move or two ahead would gamble for a large opening, if that paid more."""
+
+    def reset(self) -> VecEnvObs:
+        return self.venv.reset()
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        return observations, np.minimum(rewards, 0.02), dones, infos
+
+
 def train(args: argparse.Namespace) -> None:
     problem = PROBLEMS.get(args.problem)
     env_id, env_kwargs = (problem.env_id, problem.train_kwargs) if problem else (ENV_IDS[args.env], {})
     model = MaskablePPO(
         MinesweeperPolicy,
-        make_vec_env(env_id, GAMES, env_kwargs=env_kwargs),
+        CappedReward(make_vec_env(env_id, GAMES, env_kwargs=env_kwargs)),
         n_steps=ROLLOUT,
         batch_size=128,
         n_epochs=1,  # a fresh step costs next to nothing, so none is used twice

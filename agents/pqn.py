@@ -167,7 +167,8 @@ def train(args: argparse.Namespace, env_id: str, env_kwargs: dict[str, Any], log
         inputs, actions, rewards, goes_on, best_next = map(torch.stack, zip(*played, strict=True))
 
         # Learn. A fresh step costs next to nothing, so none is used twice.
-        targets = lambda_returns(rewards, goes_on, best_next, settings.discount, settings.trace).flatten()
+        capped = rewards.clamp(max=0.02)  # a hit in Breakout. More would pay Minesweeper's player to gamble
+        targets = lambda_returns(capped, goes_on, best_next, settings.discount, settings.trace).flatten()
         inputs, actions = inputs.flatten(0, 1), actions.flatten()
         for rows in torch.randperm(batch).split(settings.minibatch):
             chosen = network(inputs[rows]).gather(1, actions[rows, None])[:, 0]
