@@ -51,6 +51,9 @@ def trained(algorithm, venv, policy="MlpPolicy", path="model.zip"):
     model = algorithm(policy, venv, seed=0, **extras).learn(32)
     for parameter in model.policy.parameters():
         parameter.data.normal_(0, 0.2 if parameter.ndim > 1 else 1e-3)
+    if algorithm is A2C:  # or what never changes in a picture would decide every action
+        seen = model.policy.obs_to_tensor(model.rollout_buffer.observations)[0]
+        model.policy.action_net.bias.data -= model.policy.get_distribution(seen).distribution.logits.mean(0)
     model.save(path)
     return model
 
