@@ -80,7 +80,7 @@ PROBLEMS = {
             steps=1_000_000,
             episodes=128,
             player="aim",
-            random=592.96875,
+            random=542.5,
             reference=234094.453125,
         ),
         Problem(
@@ -91,7 +91,7 @@ PROBLEMS = {
             steps=2_000_000,
             episodes=64,
             player="aim",
-            random=678.59375,
+            random=167.96875,
             reference=239717.8125,
         ),
         Problem(
@@ -102,7 +102,7 @@ PROBLEMS = {
             steps=2_000_000,
             episodes=256,
             player="aim",
-            random=879.3359375,
+            random=797.96875,
             reference=553831.640625,
         ),
     )
