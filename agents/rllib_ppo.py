@@ -109,9 +109,11 @@ def train(args: argparse.Namespace) -> None:
         while steps + most_steps_of_an_update(args) <= args.steps:
             played = algorithm.train()["env_runners"]
             steps = int(played["num_env_steps_sampled_lifetime"])
-            mean_return = played.get("episode_return_mean", np.nan)
-            log.add_scalar("train/return", mean_return, steps)
-            print(f"{steps:,} steps: a game returns {mean_return:.2f}", flush=True)
+            line = f"{steps:,} steps"
+            if np.isfinite(mean_return := played.get("episode_return_mean", np.nan)):  # once a game has ended
+                log.add_scalar("train/return", mean_return, steps)
+                line += f": a game returns {mean_return:.2f}"
+            print(line, flush=True)
     algorithm.save_to_path(args.folder.resolve() / "checkpoint")
     torch.save(algorithm.get_module().network.state_dict(), args.folder / "network.pt")
     algorithm.stop()
