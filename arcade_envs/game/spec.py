@@ -3,19 +3,12 @@
 import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeVar
 
 import numpy as np
 
 from arcade_envs.agent import Factory
 from arcade_envs.game.backend import Backend
-
-if TYPE_CHECKING:  # each service says what it needs of a game
-    from arcade_envs.baselines.recipe import Recipe
-    from arcade_envs.bench.parts import Contest, TextPlayer
-    from arcade_envs.replay.record import Replay
-    from arcade_envs.replay.reel import Reel
-    from arcade_envs.replay.storage import FootagePart
 
 Part = TypeVar("Part", covariant=True)
 
@@ -73,17 +66,19 @@ class GameSpec:
     """The player that counts as 1 in a normalised score, where `random` counts as 0."""
     masks: Late[Callable[[Any, np.ndarray], np.ndarray]] | None = None
     """From a game and some observations of its type to their action masks."""
-    recipes: Mapping[str, Late[type["Recipe"]]] = field(default_factory=dict)
+    recipes: Mapping[str, Late[type]] = field(default_factory=dict)
     """What `arcade-envs train` offers. Unless one of them is called `ppo`, that name is plain PPO."""
-    former_names: Mapping[str, Late[type["Recipe"]]] = field(default_factory=dict)
+    former_names: Mapping[str, Late[type]] = field(default_factory=dict)
     """The recipes that stored runs and models name, under those names."""
     jax: Late[Callable[[Any], Any]] | None = None
     """From a batch of one to a gymnax environment with the same arguments."""
-    contest: Late["Contest"] | None = None
-    """What `bench` needs for given boards, solvers and grades."""
-    text_player: Late[Callable[..., "TextPlayer"]] | None = None
-    """Lets a language model play for `bench`."""
-    footage: Late["FootagePart"] | None = None
-    """Reads other programs' replays, and shapes ours for datasets."""
-    reel: Late[Callable[["Replay"], "Reel"]] | None = None
-    """Shows a replay with more than the game's own picture."""
+
+    # The service that uses one of these parts defines its type, and gives it that type when it loads it.
+    contest: Late[Any] | None = None
+    """A `bench.parts.Contest`: given boards, solvers and grades."""
+    text_player: Late[Callable[..., Any]] | None = None
+    """Makes a `bench.parts.TextPlayer`, through which a language model plays."""
+    footage: Late[Any] | None = None
+    """A `replay.storage.FootagePart`, which reads other programs' replays and shapes ours for datasets."""
+    reel: Late[Callable[[Any], Any]] | None = None
+    """From a replay to a `replay.reel.Reel` that shows more than the game's own picture."""
