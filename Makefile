@@ -1,6 +1,8 @@
 # Each target does its own set-up, in .venv, from the versions in constraints.txt.
 PYTHON ?= python3
 BIN := .venv/bin
+# Python compiles the modules that are imported, which is far quicker than pip compiling them all.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: train test lint
 
@@ -18,5 +20,5 @@ lint: .venv/with-dev
 
 .venv/with-%: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[$*]"
+	$(BIN)/python -m pip install --quiet --no-compile -c constraints.txt -e ".[$*]"
 	touch $@

@@ -335,6 +335,6 @@ def _without_spares(chain: list[_Finding], goal: int) -> list[_Finding]:
         if own := {cell for cell in needed & (finding.safe | finding.mines) if first[cell] is finding}:
             needed.update(finding.premises)
             by_trial = finding.larger is None and len(finding.clues) > 1
-            claims = {"safe": finding.safe & own, "mines": finding.mines & own} if by_trial else {}
-            kept.append(finding._replace(**claims))
+            narrowed = finding._replace(safe=finding.safe & own, mines=finding.mines & own)
+            kept.append(narrowed if by_trial else finding)
     return kept[::-1]
