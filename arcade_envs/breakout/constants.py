@@ -13,8 +13,6 @@ PADDLE_WIDTH, PADDLE_HEIGHT = 80, 12
 PADDLE_TOP = 544
 PADDLE_SPEED = 7
 PADDLE_START = WIDTH / 2
-PADDLE_MIN = PADDLE_WIDTH / 2
-PADDLE_MAX = WIDTH - PADDLE_MIN
 
 RADIUS = 8
 BALL_MIN_X, BALL_MAX_X = float(RADIUS), float(WIDTH - RADIUS)
@@ -22,8 +20,7 @@ BALL_MIN_Y = float(BAR_HEIGHT + RADIUS)
 LOST_Y = float(HEIGHT + RADIUS)
 WAITING_Y = 534.0
 
-# The paddle returns a falling ball whose centre is in this box, and lifts it to REBOUND_Y.
-CATCH_REACH = PADDLE_WIDTH / 2 + RADIUS
+# The paddle returns a falling ball that touches it between these heights, and lifts it to REBOUND_Y.
 CATCH_TOP, CATCH_BOTTOM = float(PADDLE_TOP - RADIUS), float(PADDLE_TOP + PADDLE_HEIGHT)
 REBOUND_Y = 535.0
 DEFLECTION = 1.4
