@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 
 from arcade_envs._util import checks
+from arcade_envs._util.files import AnyPath
 from arcade_envs.agent import Factory, Policy, Setup
 from arcade_envs.bench.parts import contest_of
 from arcade_envs.loading import checked_policy, load_agent
@@ -43,7 +44,7 @@ _KEY_ADVICE = "give the key in OPENAI_API_KEY, from where it is written nowhere"
 class Agent:
     """A factory, or any name or path that `load_agent` takes."""
 
-    source: str | os.PathLike[str] | Factory
+    source: AnyPath | Factory
     name: str | None = None
 
     def load(self, setup: Setup) -> Policy:

@@ -18,6 +18,7 @@ import numpy as np
 
 from arcade_envs._util import checks
 from arcade_envs._util.extras import needs_extra
+from arcade_envs._util.files import AnyPath
 from arcade_envs.agent import Setup
 from arcade_envs.env import spaces_of
 from arcade_envs.game import Game, Output
@@ -26,7 +27,7 @@ from arcade_envs.registry import game_spec
 from arcade_envs.replay.record import Replay
 from arcade_envs.replay.storage import read_replay, replay_files
 
-Source = Replay | str | os.PathLike[str]
+Source = Replay | AnyPath
 
 REFERENCE_GAMES = 256
 REFERENCE_STEPS = 108_000

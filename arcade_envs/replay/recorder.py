@@ -13,7 +13,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from arcade_envs._util.checks import ArgumentError
-from arcade_envs._util.files import writable_folder
+from arcade_envs._util.files import AnyPath, writable_folder
 from arcade_envs.env import GameEnv
 from arcade_envs.game import Game
 from arcade_envs.registry import game_spec, known_ids
@@ -39,7 +39,7 @@ class Recorder(gym.Wrapper, gym.utils.RecordConstructorArgs):
     def __init__(
         self,
         env: gym.Env,
-        folder: str | os.PathLike[str] | None,
+        folder: AnyPath | None,
         *,
         player: str = "",
         clock: Callable[[], float] = time.monotonic,

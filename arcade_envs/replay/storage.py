@@ -2,14 +2,13 @@
 
 import gzip
 import json
-import os
 import zlib
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
-from arcade_envs._util.files import replacing
+from arcade_envs._util.files import AnyPath, replacing
 from arcade_envs.registry import ENV_IDS, game_spec
 from arcade_envs.replay.archive import SUFFIX, last_game_path
 from arcade_envs.replay.record import Replay
@@ -44,7 +43,7 @@ class FootagePart(Protocol):
         """The same game in the actions of an environment with these arguments."""
 
 
-def load_replay(path: str | os.PathLike[str] | None = None) -> Replay:
+def load_replay(path: AnyPath | None = None) -> Replay:
     """Ours, another program's, or without a path the last game of `play`.
 
     Raises ValueError if the file is broken, or does not play back to its recorded result.
@@ -69,7 +68,7 @@ def read_replay(path: Path, *, check: bool = True) -> Replay:
     return replay
 
 
-def replay_files(folder: str | os.PathLike[str]) -> list[Path]:
+def replay_files(folder: AnyPath) -> list[Path]:
     """In order of name, which for a Recorder's files is the order of play."""
     suffixes = [SUFFIX, *(suffix for part in _footage_parts() for suffix in part.SUFFIXES)]
     paths = sorted(path for path in Path(folder).glob("[!.]*") if path.suffix.lower() in suffixes)
@@ -78,7 +77,7 @@ def replay_files(folder: str | os.PathLike[str]) -> list[Path]:
     return paths
 
 
-def save_replay(replay: Replay, path: str | os.PathLike[str]) -> None:
+def save_replay(replay: Replay, path: AnyPath) -> None:
     """Write the file whole, or not at all."""
     data = encode(replay)
     with replacing(path) as draft:

@@ -1,6 +1,5 @@
 """One point of a learning curve: the score on a problem's test games."""
 
-import os
 import random
 import sys
 import tempfile
@@ -14,7 +13,7 @@ import gymnasium as gym
 import numpy as np
 
 from arcade_envs._util import checks
-from arcade_envs._util.files import check_writable
+from arcade_envs._util.files import AnyPath, check_writable
 from arcade_envs.agent import Setup
 from arcade_envs.bench import Agent, bench, play_here
 from arcade_envs.suite.curves import Curve, checked_method, checked_seed, checked_steps
@@ -22,7 +21,7 @@ from arcade_envs.suite.problems import PROBLEMS, TEST_SEED, Problem
 
 
 def evaluate(
-    problem: str | Problem, agent: Any, *, method: str, seed: int, steps: int, folder: str | os.PathLike[str]
+    problem: str | Problem, agent: Any, *, method: str, seed: int, steps: int, folder: AnyPath
 ) -> float:
     """Play the test games, store the point in `folder`, and return the win rate or the mean score.
 

@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 
 from arcade_envs._util import checks
+from arcade_envs._util.files import AnyPath
 from arcade_envs.agent import Setup
 from arcade_envs.bench.outcomes import FaultError, Outcome
 from arcade_envs.minesweeper.analysis.grading import Assessment
@@ -28,7 +29,7 @@ from arcade_envs.minesweeper.formats import BOARD_SUFFIXES, read_boards
 from arcade_envs.minesweeper.state import MINE
 from arcade_envs.random import below, derive_seed, keys_from_seeds
 
-BoardSource = str | os.PathLike[str] | np.ndarray
+BoardSource = AnyPath | np.ndarray
 Named = list[tuple[str, np.ndarray]]
 
 SKILLS = ("opening", "deductions", "guesses")

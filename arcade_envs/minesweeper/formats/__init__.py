@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from arcade_envs._util import checks
-from arcade_envs._util.files import replacing
+from arcade_envs._util.files import AnyPath, replacing
 from arcade_envs.minesweeper.codes import HIDDEN
 from arcade_envs.minesweeper.formats import compact, footage, positions, typed
 from arcade_envs.minesweeper.formats.footage import BINARY_SUFFIXES, Footage
@@ -24,11 +24,10 @@ BOARD_SUFFIXES = (*FOOTAGE_SUFFIXES, ".board", ".csv", ".hex", ".mbf", ".tsv", "
 MAX_FILE_BYTES = 16 * 2**20
 _NAME_IT = f"its name must end in {', '.join(BINARY_SUFFIXES)}, whichever it is"
 
-Source = str | os.PathLike[str]
 _PASTED = re.compile(r".*\b[bm]=.*|\s*([0-9a-f]{2}\s+){3,}[0-9a-f]{2}\s*", re.IGNORECASE | re.DOTALL)
 
 
-def read_board(source: Source) -> np.ndarray:
+def read_board(source: AnyPath) -> np.ndarray:
     """The mines of a text grid, an MBF, a player's replay, a `.board` or a link, as bool (rows, cols).
 
     `source` is a path, or the text of a link or of an MBF in hex. A broken board raises ValueError.
@@ -41,7 +40,7 @@ def read_board(source: Source) -> np.ndarray:
     return board
 
 
-def read_boards(source: Source) -> list[tuple[str, np.ndarray]]:
+def read_boards(source: AnyPath) -> list[tuple[str, np.ndarray]]:
     """The name and the mines of the board in `source`, or of each one in a list of links."""
     with _errors_about(source):
         boards = list(_boards(source))
@@ -49,7 +48,7 @@ def read_boards(source: Source) -> list[tuple[str, np.ndarray]]:
     return [(f"{name}:{line}" if len(boards) > 1 else name, board) for line, board in boards]
 
 
-def read_position(source: Source, mines: int | None = None) -> tuple[np.ndarray, int]:
+def read_position(source: AnyPath, mines: int | None = None) -> tuple[np.ndarray, int]:
     """The grid of a `.mine`, a `.board` or an `ansi` picture, as `obs_type="grid"` has it, and its mines.
 
     `mines` is the total for a file that gives none.
@@ -63,7 +62,7 @@ def read_position(source: Source, mines: int | None = None) -> tuple[np.ndarray,
         return position, checks.whole_number("mines", mines if total is None else total, 0, position.size)
 
 
-def write_position(path: Source, grid: ArrayLike, mines: int) -> None:
+def write_position(path: AnyPath, grid: ArrayLike, mines: int) -> None:
     """Save a grid in the codes of `obs_type="grid"`, and its total of mines, as a `.mine` file.
 
     The format has no sign for an exploded mine, which is written as a flag.
@@ -74,7 +73,7 @@ def write_position(path: Source, grid: ArrayLike, mines: int) -> None:
         draft.write_bytes(positions.mine_file_text(codes, total).encode())
 
 
-def read_footage(path: Source) -> Footage:
+def read_footage(path: AnyPath) -> Footage:
     """The board and the clicks of an AVF, EVF, MVF, RMV or RAWVF replay."""
     with _errors_about(path):
         data = _read(path)
@@ -86,7 +85,7 @@ def read_footage(path: Source) -> Footage:
         return footage.rawvf_footage(text)
 
 
-def _boards(source: Source) -> Iterator[tuple[int, np.ndarray]]:
+def _boards(source: AnyPath) -> Iterator[tuple[int, np.ndarray]]:
     """Each board, with its line if it is a link."""
     data = os.fspath(source).encode(errors="replace") if _is_pasted(source) else _read(source)
     if suffix := _binary_replay_suffix(source, data):
@@ -121,18 +120,18 @@ def _board_in(text: str, head: list[Line]) -> np.ndarray:
     )
 
 
-def _binary_replay_suffix(source: Source, data: bytes) -> str | None:
+def _binary_replay_suffix(source: AnyPath, data: bytes) -> str | None:
     """These formats have no common signature, so their names tell them apart."""
     suffix = Path(source).suffix.lower()
     return suffix if suffix in BINARY_SUFFIXES and b"\0" in data and not compact.is_sound_mbf(data) else None
 
 
-def _is_pasted(source: Source) -> bool:
+def _is_pasted(source: AnyPath) -> bool:
     # Path.exists would raise on so long a name.
     return isinstance(source, str) and bool(_PASTED.fullmatch(source)) and not os.path.exists(source)  # noqa: PTH110
 
 
-def _read(source: Source) -> bytes:
+def _read(source: AnyPath) -> bytes:
     with Path(source).open("rb") as file:
         data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
@@ -141,7 +140,7 @@ def _read(source: Source) -> bytes:
 
 
 @contextmanager
-def _errors_about(source: Source) -> Iterator[None]:
+def _errors_about(source: AnyPath) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
