@@ -25,7 +25,7 @@ from arcade_envs.suite import PROBLEMS, evaluate
 
 GAMES, ROLLOUT = 64, 8  # an update learns from 8 steps of each of 64 games
 BATCH = GAMES * ROLLOUT
-CHECKPOINTS = 5
+CHECKPOINTS = 5  # each at twice the steps of the one before, since learning is fastest at first
 HIDDEN_PLANE = 9
 
 
@@ -61,7 +61,7 @@ def train(args: argparse.Namespace) -> None:
     )
     model.set_logger(configure(str(args.folder), ["tensorboard"]))
     updates = args.steps // BATCH  # Stable-Baselines3 would round up
-    due = {updates * part // CHECKPOINTS * BATCH for part in range(1, CHECKPOINTS)}
+    due = {updates // 2**halvings * BATCH for halvings in range(1, CHECKPOINTS)} - {0}
     model.learn(updates * BATCH, Checkpoints(args, due), log_interval=16)
     model.logger.close()
 

@@ -27,21 +27,59 @@ from arcade_envs.suite import PROBLEMS, evaluate
 
 @dataclass(frozen=True)
 class Settings:
+    steps: int  # the default budget
+    games: int
     rollout: int  # steps of each game between updates
-    minibatch: int
+    minibatches: int
     learning_rate: float  # it falls evenly to 0
     discount: float
     trace: float  # the lambda of Q(lambda)
     exploration: float  # the share of random actions falls from 1 to this, in the first tenth of the run
+    lowest_reward: float = -1  # a player that fears a lost ball less learns to aim
+
+    def games_for(self, steps: int) -> int:
+        """A short run plays fewer games side by side, so that it still makes some 150 updates."""
+        return min(max(steps // (150 * self.rollout), FEWEST_GAMES), self.games)
 
 
-BREAKOUT = Settings(rollout=16, minibatch=256, learning_rate=2e-3, discount=0.97, trace=0.8, exploration=0.05)
-# A move's merit in Minesweeper is nearly all in whether it was safe, so the discount is low.
-MINESWEEPER = Settings(rollout=4, minibatch=128, learning_rate=5e-3, discount=0.1, trace=0, exploration=0.15)
-SETTINGS = {"centred": BREAKOUT, "pixels": BREAKOUT, "planes": MINESWEEPER}
-GAMES = 128
-CHECKPOINTS = 5
+SETTINGS = {
+    "centred": Settings(
+        steps=10_000_000,
+        games=512,
+        rollout=32,
+        minibatches=16,
+        learning_rate=2e-3,
+        discount=0.99,
+        trace=0.9,
+        exploration=0.03,
+        lowest_reward=-0.12,
+    ),
+    "pixels": Settings(
+        steps=1_000_000,
+        games=64,
+        rollout=16,
+        minibatches=4,
+        learning_rate=6e-4,
+        discount=0.97,
+        trace=0.8,
+        exploration=0.03,
+    ),
+    # A move's merit in Minesweeper is nearly all in whether it was safe, so the discount is low.
+    "planes": Settings(
+        steps=1_000_000,
+        games=128,
+        rollout=4,
+        minibatches=4,
+        learning_rate=5e-3,
+        discount=0.1,
+        trace=0,
+        exploration=0.15,
+    ),
+}
+FEWEST_GAMES = 8
+CHECKPOINTS = 5  # each at twice the steps of the one before, since learning is fastest at first
 HIDDEN_PLANE = 9
+BRICKS, FIRST_WALL = slice(10, 58), slice(58, 106)  # only `walls` shows how its wall began
 HAS_BFLOAT16 = bool(get_host_cpu_features().get("avx512bf16"))  # without it, that type is slower
 
 
@@ -73,7 +111,7 @@ class BoardNetwork(nn.Module):
         return values.masked_fill(planes[:, HIDDEN_PLANE].flatten(1) == 0, -torch.inf)
 
 
-def dense_network(inputs: int, width: int = 64) -> nn.Module:
+def dense_network(inputs: int, width: int = 128) -> nn.Module:
     """A value for each of Breakout's four actions."""
     return nn.Sequential(
         *(nn.Linear(inputs, width), nn.LayerNorm(width), nn.ReLU()),
@@ -82,33 +120,36 @@ def dense_network(inputs: int, width: int = 64) -> nn.Module:
     )
 
 
-def bilinear(before: int, after: int) -> np.ndarray:
-    """The matrix that shares each of `before` pixels between the nearest two of `after`."""
-    distances = np.linspace(0, after - 1, before)[:, None] - np.arange(after)
-    return np.maximum(1 - abs(distances), 0).astype(np.float32)
+class FrameNetwork(nn.Module):
+    """The same from two frames, by two convolutions and a dense layer."""
 
+    def __init__(self, width: int = 128) -> None:
+        super().__init__()
+        self.patches = nn.Conv2d(2, 16, 6, stride=6)
+        self.layers = nn.Sequential(
+            nn.ReLU(), nn.Conv2d(16, 32, 4, stride=2), nn.ReLU(), nn.Flatten(), nn.Linear(32 * 6 * 6, width)
+        )
+        self.head = nn.Sequential(nn.LayerNorm(width), nn.ReLU(), nn.Linear(width, 4))
 
-DOWN, ACROSS = bilinear(76, 12).T / 340, bilinear(84, 8)  # 340 gives the ball a weight of about 2
-DIM = np.full((76, 84), 180, np.uint8)  # no brick is brighter
-
-
-def shrink(stacks: np.ndarray) -> np.ndarray:
-    """The bright parts of the newest frame, and their change, as 12 x 8 pixels each.
-
-    The ball's exact place survives in the shares of the four pixels around it. So a dense network does here,
-    at a small part of the cost of convolutions. It does not see the bricks.
-    """
-    small = np.empty((len(stacks), 2, 12, 8), np.float32)
-    for start in range(0, len(stacks), 8):  # few enough for the processor's cache
-        frames = stacks[start : start + 8, -2:, 8:]  # without the bar of lives
-        lines = (np.maximum(frames, DIM) - DIM).reshape(-1, 84).astype(np.float32)
-        small[start : start + 8] = DOWN @ (lines @ ACROSS).reshape(-1, 2, 76, 8)
-    small[:, 0] = 3 * (small[:, 1] - small[:, 0])
-    return small.reshape(len(stacks), -1)
+    def forward(self, frames: Tensor) -> Tensor:
+        # The bricks would drown the small ball, so the kernel weighs the change between the frames most.
+        change, present = (self.patches.weight / 32).unbind(1)
+        kernel = torch.stack([-3 * change, 3 * change + present / 2], 1)
+        frames = frames.to(torch.bfloat16 if HAS_BFLOAT16 else torch.float32)
+        with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
+            features = self.layers(nn.functional.conv2d(frames, kernel, self.patches.bias, stride=6))
+        return self.head(features.float())
 
 
 def prepare(observations: np.ndarray, obs_type: str) -> Tensor:
-    return torch.tensor(shrink(observations) if obs_type == "pixels" else observations)
+    """A copy: of the newest two frames of a stack, and of Breakout's state with its bricks made larger."""
+    inputs = torch.tensor(observations[:, -2:] if obs_type == "pixels" else observations)
+    if obs_type == "centred":
+        # At a fixed length in all, the last few bricks stand out. Finding them is most of what aiming gains.
+        bricks = 16 * inputs[:, BRICKS] + inputs[:, BRICKS].sign()
+        inputs[:, BRICKS] = bricks * (2 / (bricks.norm(dim=1, keepdim=True) + 0.3))
+        inputs[:, FIRST_WALL] *= 8
+    return inputs
 
 
 class Player:
@@ -116,7 +157,8 @@ class Player:
 
     def __init__(self, obs_type: str, inputs: int) -> None:
         self.obs_type, self.frame_stack = obs_type, 2 if obs_type == "pixels" else 1
-        self.network = BoardNetwork() if obs_type == "planes" else dense_network(inputs)
+        networks = {"planes": BoardNetwork, "pixels": FrameNetwork, "centred": lambda: dense_network(inputs)}
+        self.network: nn.Module = networks[obs_type]()
 
     def __call__(self, observations: np.ndarray, episodes: np.ndarray) -> np.ndarray:
         with torch.no_grad():
@@ -135,12 +177,13 @@ def lambda_returns(
 
 def train(args: argparse.Namespace, env_id: str, env_kwargs: dict[str, Any], log: SummaryWriter) -> None:
     settings = SETTINGS[args.obs]
-    batch = GAMES * settings.rollout
+    games = settings.games_for(args.steps)
+    batch = games * settings.rollout
     updates = args.steps // batch
-    checkpoints = {updates * part // CHECKPOINTS for part in range(1, CHECKPOINTS + 1)}
+    checkpoints = {updates // 2**halvings for halvings in range(CHECKPOINTS)}
 
     # In same-step mode a finished game starts again at once, so every step is a real move.
-    envs = gym.make_vec(env_id, GAMES, autoreset_mode="SameStep", copy=False, **env_kwargs)
+    envs = gym.make_vec(env_id, games, autoreset_mode="SameStep", copy=False, **env_kwargs)
     seen = prepare(envs.reset(seed=args.seed)[0], args.obs)
     torch.manual_seed(args.seed)
     player = Player(args.obs, seen.shape[1])
@@ -167,10 +210,11 @@ def train(args: argparse.Namespace, env_id: str, env_kwargs: dict[str, Any], log
         inputs, actions, rewards, goes_on, best_next = map(torch.stack, zip(*played, strict=True))
 
         # Learn. A fresh step costs next to nothing, so none is used twice.
-        capped = rewards.clamp(max=0.02)  # a hit in Breakout. More would pay Minesweeper's player to gamble
+        # 0.02 is a hit in Breakout. More would pay Minesweeper's player to gamble.
+        capped = rewards.clamp(settings.lowest_reward, 0.02)
         targets = lambda_returns(capped, goes_on, best_next, settings.discount, settings.trace).flatten()
         inputs, actions = inputs.flatten(0, 1), actions.flatten()
-        for rows in torch.randperm(batch).split(settings.minibatch):
+        for rows in torch.randperm(batch).chunk(settings.minibatches):
             chosen = network(inputs[rows]).gather(1, actions[rows, None])[:, 0]
             loss = nn.functional.mse_loss(chosen, targets[rows])
             optimiser.zero_grad()
@@ -207,7 +251,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--env", choices=list(ENV_IDS), help="default: breakout")
     parser.add_argument("--obs", choices=["centred", "pixels"], help="of Breakout; default: centred")
     parser.add_argument("--problem", choices=list(PROBLEMS), help="of the suite")
-    parser.add_argument("--steps", type=int, help="the budget; default: the problem's, or 1,000,000")
+    parser.add_argument("--steps", type=int, help="the budget; default: the problem's, or that of SETTINGS")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--folder", type=Path, help="a new or empty one; default: under runs/")
     args = parser.parse_args(argv)
@@ -223,12 +267,12 @@ def main(argv: list[str] | None = None) -> None:
         env_kwargs = {"obs_type": "pixels", "frame_stack": 2} if args.obs == "pixels" else {}
     args.obs = Setup.of(env_id, **env_kwargs).env_kwargs["obs_type"]
     settings = SETTINGS[args.obs]
-    budget = problem.steps if problem else 1_000_000
+    budget = problem.steps if problem else settings.steps
     args.steps = budget if args.steps is None else args.steps
     name = args.problem or f"{args.env or 'breakout'}-{args.obs}"
     args.folder = args.folder or Path(f"runs/pqn-{name}-seed{args.seed}")
-    if args.steps < GAMES * settings.rollout:
-        parser.error(f"--steps must be at least {GAMES * settings.rollout:,}, for one update")
+    if args.steps < (batch := FEWEST_GAMES * settings.rollout):
+        parser.error(f"--steps must be at least {batch:,}, for one update")
     if problem and args.steps > budget:
         parser.error(f"--steps is above the budget of {args.problem}, which is {budget:,}")
     if not 0 <= args.seed < 2**32:

@@ -4,6 +4,7 @@ import dataclasses
 import json
 from types import SimpleNamespace
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from support import BREAKOUT, MINESWEEPER
@@ -135,12 +136,23 @@ def test_lambda_returns_mix_the_returns_of_every_length_and_stop_at_a_games_end(
     assert targets[2:].tolist() == [4, 8 + 40 / 2]
 
 
-@pytest.mark.parametrize("shrink", [breakout_ppo.shrink, pqn.shrink])
-def test_shrinking_keeps_the_balls_exact_column(shrink):
-    stacks = np.zeros((20, 4, 84, 84), np.uint8)
-    stacks[:, :, 12:30] = 178  # the brightest bricks
-    for game in range(20):
-        stacks[game, -1, 50:53, 3 * game : 3 * game + 3] = 255
-    columns = shrink(stacks).reshape(20, 2, 12, 8)[:, 1].sum(axis=1)
-    centres = columns @ np.linspace(0, 83, 8) / columns.sum(axis=1)
-    assert centres == pytest.approx(3 * np.arange(20) + 1, abs=1e-3)
+@pytest.mark.parametrize(
+    "prepare", [breakout_ppo.prepare, lambda observations: pqn.prepare(observations, "centred").numpy()]
+)
+def test_preparing_the_state_enlarges_the_bricks_and_nothing_else(prepare):
+    walls = np.zeros((2, 6, 8), int)
+    walls[0], walls[1, 2, 3] = 13, 13
+    observations, _ = gym.make_vec("ArcadeEnvs/BreakoutWalls-v1", 2, wall=walls).reset(seed=0)
+    before = observations.copy()
+    full, last = changed = prepare(observations) != before
+    assert (observations == before).all()
+    assert full.sum() == 2 * 48 and last.sum() == 2
+    assert prepare(observations)[1, changed[1]][0] > 5 * prepare(observations)[0, changed[1]][0]
+
+
+@pytest.mark.parametrize("network", [lambda: breakout_ppo.FrameNetwork(None), pqn.FrameNetwork])
+def test_every_pixel_of_both_frames_reaches_the_network(network):
+    torch.manual_seed(0)
+    frames = torch.randint(256, (16, 2, 84, 84)).float().requires_grad_()
+    network()(frames).square().sum().backward()
+    assert frames.grad.any(dim=0).all()
