@@ -62,7 +62,7 @@ SETTINGS = {
         miss=-0.6,
     ),
     "pixels": Settings(
-        steps=1_000_000,
+        steps=2_000_000,
         games=64,
         rollout=16,
         minibatches=4,
@@ -81,7 +81,7 @@ HAS_BFLOAT16 = bool(get_host_cpu_features().get("avx512bf16"))  # without it, th
 
 
 class FrameNetwork(BaseFeaturesExtractor):
-    """Two convolutions and a dense layer on two frames, at a tenth of the cost of Atari's usual network."""
+    """Two convolutions and a dense layer on two frames, at a small part of the cost of Atari's network."""
 
     def __init__(self, observation_space: gym.Space, width: int = 128) -> None:
         super().__init__(observation_space, width)

@@ -35,7 +35,6 @@ class Settings:
     discount: float
     trace: float  # the lambda of Q(lambda)
     exploration: float  # the share of random actions falls from 1 to this, in the first tenth of the run
-    lowest_reward: float = -1  # a player that fears a lost ball less learns to aim
 
     def games_for(self, steps: int) -> int:
         """A short run plays fewer games side by side, so that it still makes some 150 updates."""
@@ -46,13 +45,12 @@ SETTINGS = {
     "centred": Settings(
         steps=10_000_000,
         games=512,
-        rollout=32,
-        minibatches=16,
+        rollout=16,
+        minibatches=8,
         learning_rate=2e-3,
-        discount=0.99,
-        trace=0.9,
-        exploration=0.03,
-        lowest_reward=-0.12,
+        discount=0.97,
+        trace=0.8,
+        exploration=0.05,
     ),
     "pixels": Settings(
         steps=1_000_000,
@@ -211,7 +209,7 @@ def train(args: argparse.Namespace, env_id: str, env_kwargs: dict[str, Any], log
 
         # Learn. A fresh step costs next to nothing, so none is used twice.
         # 0.02 is a hit in Breakout. More would pay Minesweeper's player to gamble.
-        capped = rewards.clamp(settings.lowest_reward, 0.02)
+        capped = rewards.clamp(max=0.02)
         targets = lambda_returns(capped, goes_on, best_next, settings.discount, settings.trace).flatten()
         inputs, actions = inputs.flatten(0, 1), actions.flatten()
         for rows in torch.randperm(batch).chunk(settings.minibatches):

@@ -34,7 +34,12 @@ _MINES, _BREAKOUT, _WALLS = (
 )
 _UNSEEN = {"start_task": TASK_SPAN}  # beyond every task that a range starting at 0 can reach
 _LARGER = {"rows": 16, "cols": 16, "mines": 40}
-_PIXELS = {"obs_type": "pixels", "frame_stack": 4, "repeat_action_probability": 0.25}
+_PIXELS = {
+    "obs_type": "pixels",
+    "frame_stack": 4,
+    "repeat_action_probability": 0.25,
+    "max_frames": 54_000,  # 15 minutes halve the cost of a test, and `aim` leads `follow` by as much as in 30
+}
 
 PROBLEMS = {
     problem.name: problem
@@ -44,7 +49,7 @@ PROBLEMS = {
             _MINES,
             train_kwargs={},
             test_kwargs={**_UNSEEN},
-            steps=250_000,
+            steps=100_000,
             episodes=1024,
             player="solver",
             random=0.0,
@@ -55,7 +60,7 @@ PROBLEMS = {
             _MINES,
             train_kwargs={"num_tasks": 200},
             test_kwargs={**_UNSEEN},
-            steps=250_000,
+            steps=200_000,
             episodes=1024,
             player="solver",
             random=0.0,
@@ -66,7 +71,7 @@ PROBLEMS = {
             _MINES,
             train_kwargs={},
             test_kwargs=_UNSEEN | _LARGER,
-            steps=250_000,
+            steps=1_000_000,
             episodes=512,
             player="solver",
             random=0.0,
@@ -77,7 +82,7 @@ PROBLEMS = {
             _BREAKOUT,
             train_kwargs={},
             test_kwargs={},
-            steps=1_000_000,
+            steps=7_000_000,
             episodes=128,
             player="aim",
             random=542.5,
@@ -88,18 +93,18 @@ PROBLEMS = {
             _BREAKOUT,
             train_kwargs={**_PIXELS},
             test_kwargs={**_PIXELS},
-            steps=2_000_000,
+            steps=4_000_000,
             episodes=64,
             player="aim",
             random=167.96875,
-            reference=239717.8125,
+            reference=65261.875,
         ),
         Problem(
             "walls-200",
             _WALLS,
             train_kwargs={"num_tasks": 200},
             test_kwargs={**_UNSEEN},
-            steps=2_000_000,
+            steps=25_000_000,
             episodes=256,
             player="aim",
             random=797.96875,
