@@ -155,8 +155,11 @@ class Player:
 
     def __init__(self, obs_type: str, inputs: int) -> None:
         self.obs_type, self.frame_stack = obs_type, 2 if obs_type == "pixels" else 1
-        networks = {"planes": BoardNetwork, "pixels": FrameNetwork, "centred": lambda: dense_network(inputs)}
-        self.network: nn.Module = networks[obs_type]()
+        self.network: nn.Module
+        if obs_type == "centred":
+            self.network = dense_network(inputs)
+        else:
+            self.network = BoardNetwork() if obs_type == "planes" else FrameNetwork()
 
     def __call__(self, observations: np.ndarray, episodes: np.ndarray) -> np.ndarray:
         with torch.no_grad():
