@@ -9,8 +9,9 @@ unexport PYTHONDONTWRITEBYTECODE
 train: .venv/with-train
 	$(BIN)/python -m arcade_envs train minesweeper --minutes 2 --folder runs/quick
 
+# With these, glibc spoils fresh and freed memory, so that compiled code which reads either fails its test.
 test: .venv/with-dev
-	$(BIN)/python -m pytest -n 2
+	MALLOC_PERTURB_=165 GLIBC_TUNABLES=glibc.malloc.tcache_count=0 $(BIN)/python -m pytest -n 2
 
 lint: .venv/with-dev
 	$(BIN)/ruff check .

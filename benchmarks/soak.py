@@ -3,12 +3,12 @@
 python -m benchmarks.soak [SHARE]
 """
 
-import resource
 import sys
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+import psutil
 
 from arcade_envs import ENV_IDS
 from arcade_envs.agent import Policy, Setup
@@ -40,16 +40,16 @@ def soak(envs: Any, steps: int, player: Policy | None = None) -> str:
             "a score is not its rewards' sum"
         )
         if step == steps // 10:
-            early_memory = peak_memory()
-    growth = peak_memory() / early_memory - 1
+            early_memory = memory()
+    growth = memory() / early_memory - 1
     assert growth < 0.02, "memory grew"
     return (
         f"{steps * BATCH:,} steps, {games:,} games, highest return {highest:,.0f}, memory growth {growth:.1%}"
     )
 
 
-def peak_memory() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+def memory() -> int:
+    return psutil.Process().memory_info().rss
 
 
 def main(share: float = 1.0) -> None:

@@ -67,7 +67,8 @@ class Planner:
         """After a call: the ball's (x, y) in each frame, through the planned bounce, until it comes again."""
         self._set_model(observation)
         plan = self.plans.get(episode, _Plan(0, c.PADDLE_START, c.NOOP, 0))
-        return _trace(self.model.arrays, plan.paddle_x, plan.action)
+        # Copied here, since in compiled code a record does not keep its array alive.
+        return _trace(self.model.arrays.settings[0], self.model.slots.copy()[0], plan.paddle_x, plan.action)
 
     def _plan(self, observation: np.ndarray) -> _Plan:
         self._set_model(observation)
@@ -84,8 +85,8 @@ class Planner:
 
 
 @jit
-def _trace(arrays: state.Arrays, paddle_x: float, action: int) -> np.ndarray:
-    settings, game, path = arrays.settings[0], arrays.slots.copy()[0], np.empty((_MAX_FRAMES, 2), np.float32)
+def _trace(settings: np.record, game: np.record, paddle_x: float, action: int) -> np.ndarray:
+    path = np.empty((_MAX_FRAMES, 2), np.float32)
     path[0], count = (game.ball_x, game.ball_y), 1
     game.paddle_x, rose = paddle_x, not is_coming(game.ball_y, game.ball_vy)
     while count + settings.frameskip < _MAX_FRAMES and not (rose and is_coming(game.ball_y, game.ball_vy)):
