@@ -17,10 +17,13 @@ SMALLEST_SIDE = 16  # thinner layers, such as the heads, keep Adam
 
 
 class Muon(torch.optim.Adam):
-    """Muon for the hidden layers and Adam for the rest, scaled so that one learning rate suits both."""
+    """Muon for the hidden layers and Adam for the rest, scaled so that one learning rate suits both.
 
-    def __init__(self, parameters: Iterable[Tensor], lr: float, **adam: Any) -> None:
-        every = list(parameters)
+    `decay` shrinks the hidden layers alone. Their steps have one size, so without it they grow and grow.
+    """
+
+    def __init__(self, parameters: Iterable[Tensor], lr: float, decay: float = 0, **adam: Any) -> None:
+        every, self.decay = list(parameters), decay
         super().__init__([weight for weight in every if not _is_hidden_layer(weight)], lr, **adam)
         self.add_param_group({"params": [weight for weight in every if _is_hidden_layer(weight)]})
 
@@ -34,7 +37,7 @@ class Muon(torch.optim.Adam):
             updates = _orthogonalised(torch.stack([self._look_ahead(weight) for weight in weights]))
             rate = hidden["lr"] * 0.2 * math.sqrt(max(updates.shape[1:]))
             for weight, update in zip(weights, updates, strict=True):
-                weight.sub_(update.reshape_as(weight), alpha=rate)
+                weight.mul_(1 - hidden["lr"] * self.decay).sub_(update.reshape_as(weight), alpha=rate)
                 weight.grad = None  # so that Adam passes over it
         super().step()
 

@@ -16,6 +16,7 @@ from arcade_envs.baselines.muon import Muon
 from arcade_envs.baselines.networks import BestAction, DenseNetwork, Standardise
 from arcade_envs.baselines.recipe import Recipe
 from arcade_envs.loading.conditions import Arguments
+from arcade_envs.registry import make_game
 
 CLIP, VALUE_WEIGHT, MAX_GRADIENT_NORM, MAX_SCALED_REWARD = 0.2, 0.5, 0.5, 10
 
@@ -39,6 +40,7 @@ class PlainPPO(Recipe):
     """A fresh step costs next to nothing, so none is used twice."""
     learning_rate: float = 3e-3
     """It falls evenly to 0."""
+    weight_decay: float = 0.0
     discount: float = 0.99
     gae_lambda: float = 0.95
     entropy: float = 0.01
@@ -58,9 +60,9 @@ class PlainPPO(Recipe):
 
     def network(self, setup: Setup) -> nn.Module:
         """From `inputs` to `(logits, values)`."""
-        envs = gym.make_vec(setup.env_id, **setup.env_kwargs, backend="numpy")
-        inputs, actions = map(gym.spaces.flatdim, [envs.single_observation_space, envs.single_action_space])
-        network = DenseNetwork(inputs, actions, self.width, max(self.width // 2, 1))
+        game = make_game(setup.env_id, **setup.env_kwargs)
+        inputs = math.prod(game.observation.shape)
+        network = DenseNetwork(inputs, game.num_actions, self.width, max(self.width // 2, 1))
         network.standardise = Standardise(inputs)
         return network
 
@@ -88,16 +90,10 @@ class Rollout(NamedTuple):
     terminated: np.ndarray
     ended: np.ndarray
     """Terminated, or cut short by a time limit."""
+    last_rows: Tensor
+    """The row of `last_inputs` that belongs to the step's game."""
     last_inputs: Tensor
     """The last position of each game that ended, in that order, and then of each that goes on."""
-
-    def last_rows(self) -> np.ndarray:
-        """For each step, the row of `last_inputs` that belongs to its game."""
-        rows = self.ended.cumsum().reshape(self.ended.shape) - 1
-        later = self.ended.sum() + np.arange(rows.shape[1])
-        for step in reversed(range(len(rows))):
-            rows[step] = later = np.where(self.ended[step], rows[step], later)
-        return rows
 
 
 class PPO(Learner):
@@ -105,7 +101,7 @@ class PPO(Learner):
 
     def __init__(self, recipe: PlainPPO, setup: Setup, device: torch.device) -> None:
         network = recipe.network(setup).to(device)
-        super().__init__(network, Muon(network.parameters(), lr=0, fused=True))
+        super().__init__(network, Muon(network.parameters(), lr=0, decay=recipe.weight_decay, fused=True))
         self.recipe, self.env_id = recipe, setup.env_id
         self.rules: Arguments = setup.env_kwargs | recipe.prices()
         self.return_sums = [0.0, 0.0, 0.0]
@@ -127,8 +123,7 @@ class PPO(Learner):
             advantages = self._advantages(rollout)
         self.network.train()
         self._learn(rollout, advantages, self.recipe.learning_rate * (1 - progress))
-        self.steps += advantages.numel()
-        self.game_steps = self.steps
+        self.steps = self.game_steps = self.steps + advantages.numel()
 
     def _play(self, steps: int) -> Rollout:
         """Every game takes so many actions, drawn from the policy."""
@@ -144,8 +139,9 @@ class PPO(Learner):
             self.inputs = self._see(observations)
         inputs, actions, logits, values = map(torch.stack, zip(*chosen, strict=True))
         rewards, terminated, ended = map(np.stack, zip(*results, strict=True))
+        rows = torch.as_tensor(_last_rows(ended), device=self.device)
         last = torch.cat([*last_inputs, self.inputs])
-        return Rollout(inputs, actions, logits, values, rewards, terminated, ended, last)
+        return Rollout(inputs, actions, logits, values, rewards, terminated, ended, rows, last)
 
     def _advantages(self, rollout: Rollout) -> Tensor:
         """Generalised advantage estimation (Schulman et al., 2016)."""
@@ -153,7 +149,7 @@ class PPO(Learner):
         next_values = np.vstack([values[1:], self._values(self.inputs)])
         next_values[rollout.terminated] = 0
         if (cut := rollout.ended & ~rollout.terminated).any():  # such a game was still worth something
-            next_values[cut] = self._values(rollout.last_inputs[rollout.last_rows()[cut]])
+            next_values[cut] = self._values(rollout.last_inputs[rollout.last_rows[cut]])
         rewards = rollout.rewards if recipe.prices() else self._scaled(rollout)
         advantages = rewards + recipe.discount * next_values - values
         decay = recipe.discount * recipe.gae_lambda * ~rollout.ended
@@ -179,7 +175,6 @@ class PPO(Learner):
         inputs, actions = rollout.inputs.flatten(0, 1), rollout.actions.view(1, -1)
         before = _log_odds(rollout.logits.flatten(0, 1)).gather(0, actions)[0]
         advantages, returns = advantages.flatten(), (advantages + rollout.values).flatten()
-        last_rows = torch.as_tensor(rollout.last_rows(), device=self.device).flatten()
         for _ in range(recipe.epochs):
             for rows in torch.randperm(len(inputs), device=self.device).split(recipe.minibatch):
                 logits, values, *beliefs = self.network(seen := inputs.index_select(0, rows))
@@ -191,7 +186,8 @@ class PPO(Learner):
                 value_error = nn.functional.mse_loss(values.flatten(), returns[rows])
                 loss = VALUE_WEIGHT * value_error - gain - recipe.entropy * entropy
                 if hindsight := type(recipe).hindsight:
-                    loss = loss + hindsight(beliefs[0], seen, rollout.last_inputs[last_rows[rows]])
+                    later = rollout.last_inputs[rollout.last_rows.take(rows)]
+                    loss = loss + hindsight(beliefs[0], seen, later)
                 self.descend(loss, learning_rate, MAX_GRADIENT_NORM)
 
     def _see(self, observations: np.ndarray) -> Tensor:
@@ -199,6 +195,14 @@ class PPO(Learner):
 
     def _values(self, inputs: Tensor) -> np.ndarray:
         return self.network(inputs)[1].flatten().cpu().numpy()
+
+
+def _last_rows(ended: np.ndarray) -> np.ndarray:
+    rows = ended.cumsum().reshape(ended.shape) - 1
+    later = ended.sum() + np.arange(rows.shape[1])
+    for step in reversed(range(len(rows))):
+        rows[step] = later = np.where(ended[step], rows[step], later)
+    return rows
 
 
 def _log_odds(logits: Tensor) -> Tensor:

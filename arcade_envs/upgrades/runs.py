@@ -74,17 +74,21 @@ def upgraded_weights(version: int, recipe: str, tensors: dict[str, "Tensor"]) ->
         }
     if version > 3 or recipe != "ppo" or "standardise.mean" in tensors:
         return tensors
-    if "logit.bias" in tensors:  # Minesweeper's network has gained two heads, which playing does not use
-        heads = [(head, part) for head in ("critic", "safety") for part in ("weight", "bias")]
-        return tensors | {f"{head}.{part}": tensors[f"logit.{part}"] for head, part in heads}
+    if "logit.bias" in tensors:  # Minesweeper's head has twice the inputs, and two more heads stand beside it
+        weight = tensors["logit.weight"]
+        parts = {"weight": _widened(weight, weight.shape[1]), "bias": tensors["logit.bias"]}
+        heads = ("logit", "critic", "safety")
+        return tensors | {f"{head}.{part}": parts[part] for head in heads for part in parts}
     # Breakout's has two more inputs, and its first two are halved.
-    return tensors | {name: _widened(tensors[name]) for name in ("actor.0.weight", "critic.0.weight")}
+    firsts = {name: _widened(tensors[name], 2) for name in ("actor.0.weight", "critic.0.weight")}
+    for layer in firsts.values():
+        layer[:, :2] *= 2
+    return tensors | firsts
 
 
-def _widened(layer: "Tensor") -> "Tensor":
-    wider = layer.new_zeros(len(layer), layer.shape[1] + 2)
-    wider[:, :-2] = layer
-    wider[:, :2] *= 2
+def _widened(layer: "Tensor", more_inputs: int) -> "Tensor":
+    wider = layer.new_zeros(len(layer), layer.shape[1] + more_inputs)
+    wider[:, :-more_inputs] = layer
     return wider
 
 

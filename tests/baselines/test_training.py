@@ -114,7 +114,7 @@ def test_hindsight_gets_the_last_position_of_each_steps_own_game():
     learner.start(0)
     with torch.no_grad():
         rollout = learner._play(20)
-    later = rollout.last_inputs[rollout.last_rows()]
+    later = rollout.last_inputs[rollout.last_rows]
     assert (later[:, :, :HIDDEN] >= rollout.inputs[:, :, :HIDDEN]).all()  # no number is ever taken back
     assert not later[:, :, HIDDEN].flatten(2).gather(2, rollout.actions[..., None]).any()
     assert rollout.ended.sum() > 8
@@ -181,13 +181,22 @@ def test_the_cell_network_treats_a_turned_board_alike():
     assert torch.allclose(logits.rot90(1, (1, 2)), turned, atol=1e-5)
 
 
-def test_muon_moves_matrices_as_torchs_own_does():
+def test_no_bias_can_switch_off_the_last_layer_of_the_cell_network():
+    network = CellNetwork(16, 3)
+    torch.nn.init.constant_(network.last.bias, -100)
+    planes = torch.nn.functional.one_hot(torch.randint(10, (2, 5, 7))).permute(0, 3, 1, 2)
+    network(planes)[2].sum().backward()
+    assert network.last.bias.grad.all() and network.embed.weight.grad.any()
+
+
+@pytest.mark.parametrize("decay", [0, 2])
+def test_muon_moves_matrices_as_torchs_own_does(decay):
     generator = torch.Generator().manual_seed(0)
     shapes = [(32, 64), (64, 32), (32, 64)]
     ours, theirs = ([torch.nn.Parameter(torch.zeros(shape)) for shape in shapes] for _ in range(2))
     optimizers = [
-        Muon([*ours, torch.nn.Parameter(torch.zeros(1))], 0.1),
-        torch.optim.Muon(theirs, 0.1, weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
+        Muon([*ours, torch.nn.Parameter(torch.zeros(1))], 0.1, decay),
+        torch.optim.Muon(theirs, 0.1, weight_decay=decay, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
     ]
     for _ in range(3):
         for one, other in zip(ours, theirs, strict=True):

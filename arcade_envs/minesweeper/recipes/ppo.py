@@ -40,7 +40,8 @@ class BoardPPO(PlainPPO):
     games: int = 64
     rollout: int = 16
     minibatch: int = 128
-    learning_rate: float = 0.02
+    learning_rate: float = 0.01
+    weight_decay: float = 0.03
     discount: float = 0.6
     """A move's merit is mostly in whether it and the next few were safe."""
     gae_lambda: float = 0.5
@@ -53,7 +54,7 @@ class BoardPPO(PlainPPO):
     """Whether to practise on a small board in place of a large one. Its moves teach more, and cost less."""
 
     def default_steps(self, setup: Setup) -> int:
-        return 1_000_000
+        return 2_000_000
 
     def network(self, setup: Setup) -> nn.Module:
         return CellNetwork(self.width, self.layers)
@@ -88,7 +89,7 @@ class CellNetwork(nn.Module):
         self.around = nn.ModuleList(nn.Linear(width, width, bias=False) for _ in range(layers))
         self.whole = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width))
         self.last = nn.Linear(width, width)
-        self.logit, self.critic, self.safety = (head(width, 1) for _ in range(3))
+        self.logit, self.critic, self.safety = (head(2 * width, 1) for _ in range(3))
 
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         batch, _, rows, cols = planes.shape
@@ -101,7 +102,9 @@ class CellNetwork(nn.Module):
                 features = (cells + self.whole(cells.mean(0))).flatten(0, 1)
             sums = across @ (down @ features.view(rows, -1)).view(rows, cols, -1)
             features = features + own(features).addmm_(sums.view_as(features), around.weight.T).relu_()
-        cells = self.last(features).relu_().view(rows * cols, batch, -1)
+        # The heads get both signs of each unit. With a plain ReLU, long runs switch nearly all off for good.
+        units = self.last(features)
+        cells = torch.cat([units, -units], 1).relu_().view(rows * cols, batch, -1)
         # With a ceiling on the logits, safe cells tie without effort, and the surest of them is the best.
         logits = 3 * logsigmoid(4 * self.logit(cells)[..., 0].T)
         safety = 4 * self.safety(cells)[..., 0].T.reshape(batch, rows, cols)
