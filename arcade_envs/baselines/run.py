@@ -27,6 +27,7 @@ CURVE_GAMES, CLOSING_GAMES = {"win_rate": 200, "score": 10}, {"win_rate": 1000, 
 LONGEST_GAME = 200_000
 """In steps, for the curve, so that rules without a time limit cannot hold a run up for ever."""
 TRAINING, _EVALUATION, _CURVE = 1, 2, 3  # hashed with the seed, so that the three share no game
+_REMEDY = "Put back a copy of the whole folder, or train in another"
 
 
 class Run:
@@ -48,6 +49,9 @@ class Run:
         recipe = recipe or usual
         self.recipe, self.name = make_recipe(recipe, env_id, tune), recipe.rpartition(":")[2]
         settings, defaults = dataclasses.asdict(self.recipe), type(self.recipe)
+        for field in dataclasses.fields(defaults):
+            if isinstance(own := getattr(defaults, field.name, None), int | float) and own != field.default:
+                raise ValueError(f"{self.name}.{field.name} counts only with a type, in a @dataclass")
         tuned = [f"{k}={settings[k]}" for k in sorted(tune) if settings[k] != getattr(defaults, k, None)]
         self.method = "PPO" if recipe == usual and not tuned else f"{self.name} {', '.join(tuned)}".strip()
         title = f"suite-{problem.name}" if problem else known_ids()[env_id]  # `expert` names both
@@ -97,9 +101,9 @@ class Run:
             elif record.steps or path.exists():
                 learner.restore(path)
         except Exception as error:  # a damaged file can raise almost anything
-            raise ValueError(
-                f"{path} is missing, damaged or cut short. Put back a copy, or train in another folder"
-            ) from error
+            raise ValueError(f"{path} is missing, damaged or cut short. {_REMEDY}") from error
+        if learner.steps < record.steps:  # a kill can only leave the checkpoint ahead
+            raise ValueError(f"{path} is older than the run, or of another. {_REMEDY}")
 
     def save(self, learner: Learner) -> None:
         """All three files are written before any takes its place, so a full disk keeps the last save."""
@@ -186,7 +190,8 @@ class Run:
             )
         # Format version 2 also recorded the arguments that `cnn` replaced.
         rules = without(earlier.env_kwargs, filter(self._decides, earlier.env_kwargs))
-        before = {"env_kwargs": rules, "seed": earlier.seed} | earlier.settings
+        usual = {key: getattr(type(self.recipe), key, value) for key, value in record.settings.items()}
+        before = {"env_kwargs": rules, "seed": earlier.seed} | as_json(usual) | earlier.settings
         now = as_json({"env_kwargs": record.env_kwargs, "seed": record.seed} | record.settings)
         changed = {key: value for key, value in before.items() if value != now.get(key)}
         # A short name may have meant an older version of the id then.

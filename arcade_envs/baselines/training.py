@@ -56,7 +56,7 @@ def train(
     most = 10**15
     if isinstance(games, Problem):
         if env or env_kwargs or (minutes, episodes) != (None, None):
-            raise ValueError(f"{games.name} fixes the game, its arguments and its test, and counts in steps")
+            raise ValueError(f"{games.name} fixes the game, its arguments and episodes, and counts in steps")
         most, steps, episodes = games.steps, games.steps if steps is None else steps, 0
     seconds = None if minutes is None else 60 * checks.real_number("minutes", minutes, 0.001, 10**7)
     steps = checks.whole_number("steps", steps, 1, most, also=(None,))
@@ -88,6 +88,8 @@ class Training:
         print(f"{run.name} learns {title} on the {device.type.upper()}, and sees {record.sees}.")
         if practice:
             print(f"It practises with {', '.join(f'{key}={value}' for key, value in practice.items())}.")
+        if self.learner.steps:
+            print(f"The run already has {self.learner.steps:,} steps, which count towards the budget.")
 
     def spend(self, steps: int, seconds: float | None) -> None:
         run, record = self.run, self.run.record
@@ -141,6 +143,8 @@ class Training:
                     saved_at = record.seconds
                 began, steps_before = monotonic(), learner.steps
                 learner.update(progress())
+                if not all(weights.isfinite().all() for weights in learner.network.parameters()):
+                    raise ValueError("training diverged, so its last save stays. Try a lower learning_rate")
                 record.last_update = learner.steps - steps_before, monotonic() - began
                 bar.update(task, completed=progress())
             bar.update(task, completed=1, description=self._add_point())

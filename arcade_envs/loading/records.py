@@ -70,7 +70,7 @@ def read_record(path: Path) -> Record:
         if (version := fields["version"]) in range(1, FORMAT_VERSION + 1):
             return Record(**upgraded_record(fields))
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise ValueError(f"{source} is damaged, or is not from a training run: {error}") from error
+        raise ValueError(f"{source} is damaged, or is not a run's weights or record: {error}") from error
     raise ValueError(f"{source} has format version {version!r}; this release reads 1 to {FORMAT_VERSION}")
 
 

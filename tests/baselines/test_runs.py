@@ -56,6 +56,10 @@ class Own(Narrow):
     def network(self, setup):
         return super().network(setup)
 
+@dataclass
+class Untyped(Narrow):
+    weight_decay = 0.5
+
 class Counter:
     checkpoint, steps, network = "count.txt", 0, torch.nn.Linear(1, 1)
 
@@ -352,6 +356,22 @@ def test_a_folder_with_another_run_is_refused(trained, capsys):
     assert train(env=env, folder=".") == 2 and "model.zip is from another run" in capsys.readouterr().err
 
 
+def test_an_older_checkpoint_is_refused_and_the_weights_stay(capsys):
+    assert train("--steps", 64) == 0
+    older = contents("run")["checkpoint.safetensors"]
+    assert train("--steps", 128) == 0 and "already has 64 steps" in capsys.readouterr().out
+    Path("run/checkpoint.safetensors").write_bytes(older)
+    before = contents("run")
+    assert train("--steps", 192) == 2 and "older than the run" in capsys.readouterr().err
+    assert contents("run") == before
+
+
+def test_a_run_that_diverges_stops_and_keeps_its_last_save(capsys):
+    assert train("--steps", 6400, "--tune", "width=16", "--tune", "weight_decay=1e6") == 2
+    assert "diverged" in capsys.readouterr().err
+    assert all(tensor.isfinite().all() for tensor in checkpoint_of("run").values())
+
+
 def test_the_weights_have_the_file_mode_of_their_neighbours(trained):
     assert len({stat.S_IMODE((trained[1] / name).stat().st_mode) for name in contents(trained[1])}) == 1
 
@@ -371,6 +391,7 @@ def test_the_weights_have_the_file_mode_of_their_neighbours(trained):
         ("minesweeper", "--set reward_win=5", "decides reward_win"),
         ("minesweeper", "--set backend=numpy", "decides backend"),
         ("minesweeper", "--recipe cnn --set mines=5", "decides mines"),
+        ("breakout", "--recipe recipes.py:Untyped", "weight_decay counts only with a type"),
         ("breakout", "--problem logic", "fixes the game"),
         ("", "", "name a game or a problem"),
         ("", "--problem logik", "logic"),

@@ -124,6 +124,9 @@ def test_a_users_run_of_version_3_goes_on():
         read_record(V3 / "breakout-narrow"),
     )
     options = {"folder": folder, "env_kwargs": earlier.env_kwargs, "tune": earlier.settings, "episodes": 0}
+    newer = {"tune": earlier.settings | {"weight_decay": 1}}  # a setting that its release lacked
+    with pytest.raises(ValueError, match="holds a run with weight_decay=0"):
+        train("breakout", "narrow.py:Narrow", **options | newer)
     run = train("breakout", "narrow.py:Narrow", steps=earlier.steps + 2, **options)
     numbers = json.loads(read_metadata(folder / "checkpoint.safetensors")["numbers"])
     assert numbers["return_sums"][0] == run.record.game_steps == earlier.steps + 2
