@@ -84,9 +84,9 @@ _PIXELS = {
 }
 
 _HARD: tuple[Problem, ...] = (
-    Problem("logic", _MINES, _DENSE, _NO_GUESS | _UNSEEN, 100_000, 512, "solver", 0.0, 1.0),
-    Problem("odds", _MINES, _TINY, _TINY | _UNSEEN, 200_000, 8192, None, 0.0075, 1461 / 3003),
-    Problem("expert", _MINES, {"mines": 17}, _EXPERT | _UNSEEN, 500_000, 128, "solver", 0.0, 0.412),
+    Problem("logic", _MINES, _DENSE, _NO_GUESS | _UNSEEN, 200_000, 512, "solver", 0.0, 1.0),
+    Problem("odds", _MINES, _TINY, _TINY | _UNSEEN, 150_000, 8192, None, 0.0075, 1461 / 3003),
+    Problem("expert", _MINES, {"mines": 17}, _EXPERT | _UNSEEN, 2_000_000, 128, "solver", 0.0, 0.412),
     Problem("targets", _WALLS, _TARGETS, _TARGETS | _UNSEEN, 20_000_000, 256, "planner", 25.0, 18740.0),
 )
 _HARD += (replace(_HARD[-1], name="targets-8", train_kwargs=_TARGETS | {"num_tasks": 8}),)

@@ -32,3 +32,9 @@ def test_a_hard_problem_needs_learning_and_leaves_room(name):
 
 def test_eight_walls_are_too_few():
     assert mean("PPO", "targets-8") < 0.9 * mean("PPO", "targets")
+
+
+@pytest.mark.parametrize("name", ["logic", "odds", "expert", "transfer"])
+def test_ppo_beats_the_simple_method_on_minesweeper_with_every_seed(name):
+    scores = [curve.last_score for curve in CURVES if (curve.method, curve.problem.name) == ("PPO", name)]
+    assert min(scores) > mean("simple", name)
