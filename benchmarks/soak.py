@@ -8,7 +8,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-import psutil
+import psutil  # type: ignore[import-untyped]
 
 from arcade_envs import ENV_IDS
 from arcade_envs.agent import Policy, Setup
