@@ -48,11 +48,12 @@ class Run:
         usual = suited if suited in recipes(env_id) else "ppo"
         recipe = recipe or usual
         self.recipe, self.name = make_recipe(recipe, env_id, tune), recipe.rpartition(":")[2]
-        settings, defaults = dataclasses.asdict(self.recipe), type(self.recipe)
-        for field in dataclasses.fields(defaults):
-            if isinstance(own := getattr(defaults, field.name, None), int | float) and own != field.default:
+        settings, kind = dataclasses.asdict(self.recipe), type(self.recipe)
+        self._defaults = defaults = {key: getattr(kind, key) for key in settings if hasattr(kind, key)}
+        for field in dataclasses.fields(kind):
+            if isinstance(own := defaults.get(field.name), int | float) and own != field.default:
                 raise ValueError(f"{self.name}.{field.name} counts only with a type, in a @dataclass")
-        tuned = [f"{k}={settings[k]}" for k in sorted(tune) if settings[k] != getattr(defaults, k, None)]
+        tuned = [f"{k}={settings[k]}" for k in sorted(tune) if settings[k] != defaults.get(k)]
         self.method = "PPO" if recipe == usual and not tuned else f"{self.name} {', '.join(tuned)}".strip()
         title = f"suite-{problem.name}" if problem else known_ids()[env_id]  # `expert` names both
         self.folder = Path(folder or f"runs/{title}-{self.name}-seed{seed}").expanduser()
@@ -190,8 +191,7 @@ class Run:
             )
         # Format version 2 also recorded the arguments that `cnn` replaced.
         rules = without(earlier.env_kwargs, filter(self._decides, earlier.env_kwargs))
-        usual = {key: getattr(type(self.recipe), key, value) for key, value in record.settings.items()}
-        before = {"env_kwargs": rules, "seed": earlier.seed} | as_json(usual) | earlier.settings
+        before = {"env_kwargs": rules, "seed": earlier.seed} | as_json(self._defaults) | earlier.settings
         now = as_json({"env_kwargs": record.env_kwargs, "seed": record.seed} | record.settings)
         changed = {key: value for key, value in before.items() if value != now.get(key)}
         # A short name may have meant an older version of the id then.

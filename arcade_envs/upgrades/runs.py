@@ -66,6 +66,8 @@ def _of_a_script(version: int, settings: Document, cpu_seconds: float) -> Docume
 
 def upgraded_weights(version: int, recipe: str, tensors: dict[str, "Tensor"]) -> dict[str, "Tensor"]:
     """Weights with which today's network of that packaged recipe plays as the stored one did."""
+    from torch.nn.functional import pad
+
     if version < 3 and recipe not in RETIRED:
         tensors = {
             short.removeprefix("mlp_extractor.").replace("value_net", "critic.4"): tensor
@@ -76,20 +78,14 @@ def upgraded_weights(version: int, recipe: str, tensors: dict[str, "Tensor"]) ->
         return tensors
     if "logit.bias" in tensors:  # Minesweeper's head has twice the inputs, and two more heads stand beside it
         weight = tensors["logit.weight"]
-        parts = {"weight": _widened(weight, weight.shape[1]), "bias": tensors["logit.bias"]}
+        parts = {"weight": pad(weight, (0, weight.shape[1])), "bias": tensors["logit.bias"]}
         heads = ("logit", "critic", "safety")
         return tensors | {f"{head}.{part}": parts[part] for head in heads for part in parts}
     # Breakout's has two more inputs, and its first two are halved.
-    firsts = {name: _widened(tensors[name], 2) for name in ("actor.0.weight", "critic.0.weight")}
+    firsts = {name: pad(tensors[name], (0, 2)) for name in ("actor.0.weight", "critic.0.weight")}
     for layer in firsts.values():
         layer[:, :2] *= 2
     return tensors | firsts
-
-
-def _widened(layer: "Tensor", more_inputs: int) -> "Tensor":
-    wider = layer.new_zeros(len(layer), layer.shape[1] + more_inputs)
-    wider[:, :-more_inputs] = layer
-    return wider
 
 
 def saw_enlarged_bricks(model: Document) -> bool:

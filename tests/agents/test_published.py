@@ -7,10 +7,12 @@ from arcade_envs.suite.curves import PUBLISHED, Curve
 CURVES = [Curve.read(path) for path in PUBLISHED.iterdir()]
 
 
+def scores(method, name):
+    return [curve.last_score for curve in CURVES if (curve.method, curve.problem.name) == (method, name)]
+
+
 def mean(method, name):
-    return np.mean(
-        [curve.last_score for curve in CURVES if (curve.method, curve.problem.name) == (method, name)]
-    )
+    return np.mean(scores(method, name))
 
 
 @pytest.mark.parametrize("method", ["PPO", "PQN"])
@@ -36,5 +38,4 @@ def test_eight_walls_are_too_few():
 
 @pytest.mark.parametrize("name", ["logic", "odds", "expert", "transfer"])
 def test_ppo_beats_the_simple_method_on_minesweeper_with_every_seed(name):
-    scores = [curve.last_score for curve in CURVES if (curve.method, curve.problem.name) == ("PPO", name)]
-    assert min(scores) > mean("simple", name)
+    assert min(scores("PPO", name)) > mean("simple", name)
